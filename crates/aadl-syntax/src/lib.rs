@@ -1,0 +1,1 @@
+//! A lossless, error-tolerant parser for AADL and its Behavior Annex.

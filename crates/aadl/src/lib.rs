@@ -1,0 +1,1 @@
+//! The meaning of AADL: names, properties, instances and behaviour.

@@ -1,0 +1,86 @@
+//! What a job may spend, how it is cancelled, and how it tells of its progress.
+
+use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+/// Why a job ended early.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
+    Cancelled,
+    Time(Duration),
+    /// The limit in bytes.
+    Memory(u64),
+    States(u64),
+}
+
+impl fmt::Display for Stop {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Cancelled => write!(f, "interrupted"),
+            Self::Time(limit) => write!(f, "the time limit of {limit:?} was reached"),
+            Self::Memory(limit) => write!(f, "the memory limit of {} was reached", bytesize::ByteSize(limit)),
+            Self::States(limit) => write!(f, "the limit of {limit} states was reached"),
+        }
+    }
+}
+
+/// How far a search has come.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Progress {
+    pub states: u64,
+    pub transitions: u64,
+    pub depth: u64,
+    pub bytes: u64,
+}
+
+#[derive(Clone)]
+pub struct Budget {
+    pub started: Instant,
+    pub timeout: Option<Duration>,
+    /// In bytes. The default is most of what the machine or its cgroup has free.
+    pub max_memory: Option<u64>,
+    pub max_states: Option<u64>,
+    /// Set it from any thread to stop the job.
+    pub cancel: Arc<AtomicBool>,
+    /// Called about ten times a second during long work.
+    pub on_progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
+}
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self {
+            started: Instant::now(),
+            timeout: None,
+            max_memory: None,
+            max_states: None,
+            cancel: Arc::default(),
+            on_progress: None,
+        }
+    }
+}
+
+impl Budget {
+    /// Fails once the job is cancelled or out of time.
+    pub fn poll(&self) -> Result<(), Stop> {
+        match self.timeout {
+            _ if self.cancel.load(Ordering::Relaxed) => Err(Stop::Cancelled),
+            Some(limit) if self.started.elapsed() > limit => Err(Stop::Time(limit)),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn memory_limit(&self) -> u64 {
+        static FREE: OnceLock<u64> = OnceLock::new();
+        self.max_memory.unwrap_or_else(|| *FREE.get_or_init(free_memory) / 10 * 8)
+    }
+}
+
+fn free_memory() -> u64 {
+    let mut system = sysinfo::System::new();
+    system.refresh_memory();
+    // The cgroup's own free figure counts the page cache as used.
+    let in_cgroup = system.cgroup_limits().map_or(u64::MAX, |group| group.total_memory.saturating_sub(group.rss));
+    system.available_memory().min(in_cgroup)
+}

@@ -1,0 +1,34 @@
+//! Source text, diagnostics and the budget of a job.
+
+mod budget;
+mod diagnostic;
+pub mod limits;
+mod source;
+mod suggest;
+
+pub use budget::{Budget, Progress, Stop};
+pub use diagnostic::{Diagnostic, Severity};
+pub use source::{FileId, Position, SourceFile, Sources, Span};
+pub use suggest::nearest;
+
+/// Declares a typed `u32` index, so that one kind of index cannot stand in for another.
+#[macro_export]
+macro_rules! index_type {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(pub u32);
+
+        impl $name {
+            /// The index of the item at `position` in its list.
+            pub fn at(position: usize) -> Self {
+                Self(u32::try_from(position).expect("the input limits keep lists below 2^32 items"))
+            }
+
+            /// The position of the item in its list.
+            pub fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    };
+}

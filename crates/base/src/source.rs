@@ -1,0 +1,158 @@
+//! Source files, and places in them.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use crate::Diagnostic;
+use crate::limits::MAX_FILE_BYTES;
+
+crate::index_type! {
+    /// A file in [`Sources`].
+    FileId
+}
+
+/// A range of bytes in the decoded text of a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Span {
+    pub file: FileId,
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    pub fn new(file: FileId, start: usize, end: usize) -> Self {
+        Self { file, start: start as u32, end: end as u32 }
+    }
+
+    /// From the start of `self` to the end of `last`.
+    pub fn to(self, last: Span) -> Self {
+        Self { end: last.end, ..self }
+    }
+
+    pub fn range(self) -> std::ops::Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
+/// A line and a column in characters, both from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Position {
+    pub line: usize,
+    pub column: usize,
+}
+
+#[derive(Debug)]
+pub struct SourceFile {
+    /// The path as the user gave it, or a label such as `<property 1>`.
+    pub name: String,
+    pub text: Arc<str>,
+    line_starts: OnceLock<Vec<u32>>,
+}
+
+impl SourceFile {
+    fn line_starts(&self) -> &[u32] {
+        self.line_starts.get_or_init(|| {
+            let bytes = self.text.as_bytes();
+            let ends = memchr::memchr2_iter(b'\n', b'\r', bytes).filter(|&at| !bytes[at..].starts_with(b"\r\n"));
+            std::iter::once(0).chain(ends.map(|at| at as u32 + 1)).collect()
+        })
+    }
+
+    pub fn position(&self, offset: u32) -> Position {
+        let starts = self.line_starts();
+        let line = starts.partition_point(|&start| start <= offset);
+        let before = &self.text[starts[line - 1] as usize..self.text.floor_char_boundary(offset as usize)];
+        Position { line, column: before.chars().count() + 1 }
+    }
+
+    /// The bytes of line `line` (from 1), without its line end.
+    pub fn line_range(&self, line: usize) -> std::ops::Range<usize> {
+        let starts = self.line_starts();
+        let start = starts[line - 1] as usize;
+        let end = starts.get(line).map_or(self.text.len(), |&next| next as usize);
+        start..start + self.text[start..end].trim_end_matches(['\r', '\n']).len()
+    }
+}
+
+/// Every text that a job has read.
+#[derive(Clone, Debug, Default)]
+pub struct Sources {
+    files: Vec<Arc<SourceFile>>,
+}
+
+impl Sources {
+    pub fn add(&mut self, name: impl Into<String>, text: impl Into<Arc<str>>) -> FileId {
+        self.files.push(Arc::new(SourceFile { name: name.into(), text: text.into(), line_starts: OnceLock::new() }));
+        FileId::at(self.files.len() - 1)
+    }
+
+    /// Reads a file. A byte-order mark picks UTF-16, and bytes that cannot be decoded become U+FFFD.
+    pub fn read(&mut self, path: &Path) -> Result<FileId, Diagnostic> {
+        let name = path.display().to_string();
+        let unreadable = |cause| Diagnostic::error(format!("cannot read `{name}`: {cause}"));
+        let too_large = || Diagnostic::error(format!("`{name}` is larger than the limit of 1 GiB for a file"));
+        let file = File::open(path).map_err(unreadable)?;
+        let size = file.metadata().map_err(unreadable)?.len();
+        if size > MAX_FILE_BYTES {
+            return Err(too_large());
+        }
+        let mut bytes = Vec::with_capacity(size as usize + 1);
+        // A pipe has no size to ask for.
+        if file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(unreadable)? as u64 > MAX_FILE_BYTES {
+            return Err(too_large());
+        }
+        let (text, _, _) = encoding_rs::UTF_8.decode(&bytes);
+        Ok(self.add(name, text))
+    }
+
+    pub fn file(&self, file: FileId) -> &SourceFile {
+        &self.files[file.index()]
+    }
+
+    pub fn text(&self, span: Span) -> &str {
+        &self.file(span.file).text[span.range()]
+    }
+
+    pub fn position(&self, span: Span) -> Position {
+        self.file(span.file).position(span.start)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_line_end_counts_once() {
+        let mut sources = Sources::default();
+        let id = sources.add("f", "a\r\nb\rc\né d");
+        let file = sources.file(id);
+        let place = |text: &str| file.position(file.text.find(text).unwrap() as u32);
+        assert_eq!(place("b"), Position { line: 2, column: 1 });
+        assert_eq!(place("c"), Position { line: 3, column: 1 });
+        assert_eq!(place("d"), Position { line: 4, column: 3 });
+        assert_eq!(&file.text[file.line_range(1)], "a");
+        assert_eq!(&file.text[file.line_range(4)], "é d");
+    }
+
+    #[test]
+    fn byte_order_marks_are_decoded() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("m.aadl");
+        for bytes in [&b"\xEF\xBB\xBFab"[..], b"\xFF\xFEa\0b\0", b"\xFE\xFF\0a\0b", b"ab"] {
+            std::fs::write(&path, bytes).unwrap();
+            let mut sources = Sources::default();
+            let id = sources.read(&path).unwrap();
+            assert_eq!(&*sources.file(id).text, "ab");
+        }
+    }
+
+    #[test]
+    fn a_file_past_the_limit_is_refused_unread() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        file.as_file().set_len(MAX_FILE_BYTES + 1).unwrap();
+        assert!(Sources::default().read(file.path()).unwrap_err().message.contains("1 GiB"));
+    }
+}

@@ -1,0 +1,1 @@
+//! The network of slots and rules that every notation lowers to.
