@@ -1,1 +1,5 @@
 //! The property language.
+
+mod ctl;
+
+pub use ctl::{Ctl, Paths};

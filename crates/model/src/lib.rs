@@ -1,1 +1,18 @@
-//! The network of slots and rules that every notation lowers to.
+//! The network of slots and rules that every notation lowers to, and its reference interpreter.
+
+mod expr;
+mod interpreter;
+mod network;
+mod operator;
+mod rule;
+mod trace;
+
+pub use expr::Expr;
+pub use interpreter::{Failure, Firing, Interpreter, MAX_ITERATIONS, Outcome, State};
+pub use network::{
+    Clock, Component, ComponentId, Fault, FaultId, FaultKind, FreeId, FreeValue, Kind, Mark, MarkId, MarkKind, Network,
+    Range, Slot, SlotId, Symbol,
+};
+pub use operator::{BinaryOp, UnaryOp};
+pub use rule::{Choices, Label, LocalId, Modality, Place, Rule, RuleId, Stmt};
+pub use trace::{End, Mismatch, Run, Step, Trace};

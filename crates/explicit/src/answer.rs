@@ -1,0 +1,129 @@
+//! What is asked of the engine, and what it answers.
+
+use base::{Budget, Stop};
+use logic::Ctl;
+use model::{Expr, Failure, MarkId, Range, RuleId, SlotId, Trace};
+
+#[derive(Clone)]
+pub struct Options {
+    pub threads: usize,
+    pub budget: Budget,
+    pub pace: Pace,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        let threads = std::thread::available_parallelism().map_or(1, usize::from);
+        Self { threads, budget: Budget::default(), pace: Pace::Tuned }
+    }
+}
+
+/// When the engine changes gear. It affects speed alone; tests use it to take every path on a small model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pace {
+    /// Compiles, shares work and evaluates a partial graph once that pays.
+    Tuned,
+    /// Does all of that from the first state.
+    Eager,
+    /// Like `Eager`, but never compiles.
+    Interpreted,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Query {
+    pub properties: Vec<Ctl<Expr>>,
+    /// Conditions of which [`Coverage::witnessed`] tells whether they were ever true.
+    pub watched: Vec<Expr>,
+    /// Whether a run-time error may end the search while a property is undecided.
+    pub any_finding: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Holds,
+    Fails,
+    /// [`Coverage::gaps`] says why.
+    Unknown,
+}
+
+#[derive(Clone, Debug)]
+pub struct Answer {
+    pub verdict: Verdict,
+    /// A counterexample or a witness, where one run is evidence.
+    pub trace: Option<Trace>,
+    /// False if a shorter way to the bad or wanted state may lie in what was not searched.
+    pub shortest: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Checked {
+    /// In the order of [`Query::properties`].
+    pub properties: Vec<Answer>,
+    /// That no run-time error is reachable.
+    pub error_free: Verdict,
+    /// A shortest trace to each distinct error that the search met, the shortest first.
+    pub errors: Vec<Trace>,
+    /// That time can advance again from every state. It is asked only of a timed model with no error found.
+    pub time_advances: Option<Answer>,
+    pub coverage: Coverage,
+}
+
+/// The least and the greatest time from a state in which one condition is true to the first in which another is.
+#[derive(Clone, Debug)]
+pub struct Delay {
+    /// Whether the second condition always comes.
+    pub verdict: Verdict,
+    /// Missing if the second condition never follows the first, or if that is unknown.
+    pub least: Option<Extreme>,
+    /// Missing if the first condition is never true, or if that is unknown.
+    pub greatest: Option<Extreme>,
+    /// As [`Checked::errors`].
+    pub errors: Vec<Trace>,
+    pub coverage: Coverage,
+}
+
+#[derive(Clone, Debug)]
+pub struct Extreme {
+    /// In units of the clock. Missing if the wait may never end.
+    pub ticks: Option<u64>,
+    pub trace: Trace,
+    /// The index of the step at which the wait starts.
+    pub from: usize,
+}
+
+/// What a search covered.
+#[derive(Clone, Debug, Default)]
+pub struct Coverage {
+    pub states: u64,
+    pub transitions: u64,
+    pub deadlocks: u64,
+    /// Every state fewer than this many steps from the start was expanded.
+    pub depth: u64,
+    /// Why states may be missing. It is empty if the counts are exact.
+    pub gaps: Vec<Gap>,
+    /// If a limit cut the search: the unbounded slots that were still taking new values, with the values seen.
+    pub growing: Vec<(SlotId, Range)>,
+    /// Whether each of the network's marks was reached.
+    pub reached: Vec<bool>,
+    /// Whether each of [`Query::watched`] was true in some state.
+    pub witnessed: Vec<bool>,
+    /// Whether the rules ran as machine code.
+    pub compiled: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Gap {
+    /// The outcome was known before the end.
+    Early,
+    Stopped(Stop),
+    /// A mark of kind `Sampled` was reached.
+    Sampled(MarkId),
+    /// A rule, or the start if there is none, ran into a limit of the arithmetic or of loops.
+    Limit(Option<RuleId>, Failure),
+    /// A condition of a property has no value in some state.
+    Undefined(Failure),
+}
+
+/// The engine contradicts itself or the reference interpreter. This is never a verdict.
+#[derive(Clone, Debug)]
+pub struct InternalError(pub String);

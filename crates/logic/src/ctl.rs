@@ -1,0 +1,25 @@
+//! CTL over any kind of atom, as engines take it.
+
+/// Which runs from a state an operator speaks of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Paths {
+    All,
+    Some,
+}
+
+/// A bound is in picoseconds, and includes its last instant.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ctl<A> {
+    Atom(A),
+    Deadlock,
+    Not(Box<Self>),
+    /// True when empty.
+    And(Vec<Self>),
+    /// False when empty.
+    Or(Vec<Self>),
+    Iff(Box<Self>, Box<Self>),
+    Next(Paths, Box<Self>),
+    Finally(Paths, Option<u64>, Box<Self>),
+    Globally(Paths, Option<u64>, Box<Self>),
+    Until(Paths, Box<Self>, Box<Self>),
+}
