@@ -109,6 +109,8 @@ pub struct Slot {
     pub initial: i64,
     /// Bookkeeping that traces leave out.
     pub hidden: bool,
+    /// Whether states that differ only in a value of this slot that can no longer matter count as one.
+    pub forgettable: bool,
 }
 
 /// How to read a number.
