@@ -4,6 +4,7 @@ mod expr;
 mod interpreter;
 mod network;
 mod operator;
+mod prepare;
 mod rule;
 mod trace;
 
@@ -14,5 +15,6 @@ pub use network::{
     Range, Slot, SlotId, Symbol,
 };
 pub use operator::{BinaryOp, UnaryOp};
+pub use prepare::Focus;
 pub use rule::{Choices, Label, LocalId, Modality, Place, Rule, RuleId, Stmt};
 pub use trace::{End, Mismatch, Run, Step, Trace};

@@ -1,0 +1,213 @@
+//! Which values can still matter: strong liveness (Giegerich, Möncke and Wilhelm, 1981) over each component's
+//! control locations, as Bozga, Fernandez and Ghirvu (1999) use it to shrink a state space.
+//!
+//! A slot that only the rules of one control slot need is live at some of its locations. Any other is live always or
+//! never. Facts spread backwards from the observed values, and each is drawn once.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::flow::{Flow, Origin, ValueId};
+use crate::{BinaryOp, Expr, Network, Rule, SlotId};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Life {
+    Never,
+    /// At some values of this control slot.
+    Under(SlotId),
+    Always,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Source {
+    Start,
+    At(i64),
+    Anywhere,
+}
+
+/// What one rule does to one control slot.
+pub(super) struct Move {
+    /// An index into [`Flow::rules`].
+    pub rule: usize,
+    pub control: SlotId,
+    pub source: Source,
+    /// Missing if they are not constants.
+    pub targets: Option<Vec<i64>>,
+}
+
+pub(super) struct Liveness {
+    pub values: Vec<bool>,
+    pub slots: Vec<Life>,
+    pub moves: Vec<Move>,
+    /// The slots that are live at each location.
+    pub at: FxHashMap<(SlotId, i64), FxHashSet<SlotId>>,
+    /// The rules, each with a slot, whose final value of that slot is live.
+    pub exits: FxHashSet<(usize, SlotId)>,
+}
+
+enum Fact {
+    Value(ValueId),
+    Slot(SlotId, Option<(SlotId, i64)>),
+}
+
+struct Search<'a> {
+    flow: &'a Flow,
+    found: Liveness,
+    pending: Vec<Fact>,
+    writers: Vec<Vec<usize>>,
+    /// The moves into each location, or into an unknown one.
+    entering: FxHashMap<(SlotId, Option<i64>), Vec<(usize, Source)>>,
+    /// The rules, each with a control slot, whose moves say when they run.
+    placed: FxHashSet<(usize, SlotId)>,
+}
+
+impl Liveness {
+    pub fn of(network: &Network, flow: &Flow) -> Self {
+        let mut is_control = vec![false; network.slots.len()];
+        network.rules.iter().filter_map(Rule::location).for_each(|(slot, _)| is_control[slot.index()] = true);
+        let found = Self {
+            values: vec![false; flow.values.len()],
+            slots: vec![Life::Never; network.slots.len()],
+            moves: moves(network, flow, &is_control),
+            at: FxHashMap::default(),
+            exits: FxHashSet::default(),
+        };
+        let mut search = Search::new(flow, found);
+        let kept = (0..network.slots.len()).filter(|&at| is_control[at] || !network.slots[at].forgettable);
+        search.pending.extend(kept.map(|at| Fact::Slot(SlotId::at(at), None)));
+        while let Some(fact) = search.pending.pop() {
+            match fact {
+                Fact::Value(value) => search.value(value),
+                Fact::Slot(slot, location) => search.slot(slot, location),
+            }
+        }
+        search.found
+    }
+
+    pub fn is_live_at(&self, slot: SlotId, location: (SlotId, i64)) -> bool {
+        self.at.get(&location).is_some_and(|live| live.contains(&slot))
+    }
+}
+
+impl<'a> Search<'a> {
+    fn new(flow: &'a Flow, found: Liveness) -> Self {
+        let mut writers = vec![Vec::new(); found.slots.len()];
+        for (rule, effects) in flow.rules.iter().enumerate() {
+            effects.exits.iter().for_each(|(slot, _)| writers[slot.index()].push(rule));
+        }
+        let mut entering = FxHashMap::<_, Vec<_>>::default();
+        for step in &found.moves {
+            let targets = step.targets.as_ref().map_or(vec![None], |all| all.iter().copied().map(Some).collect());
+            for target in targets {
+                entering.entry((step.control, target)).or_default().push((step.rule, step.source));
+            }
+        }
+        let placed = found.moves.iter().filter(|step| step.source != Source::Anywhere);
+        let placed = placed.map(|step| (step.rule, step.control)).collect();
+        let pending = flow.observed.iter().copied().map(Fact::Value).collect();
+        Self { flow, found, pending, writers, entering, placed }
+    }
+
+    fn value(&mut self, id: ValueId) {
+        if std::mem::replace(&mut self.found.values[id.index()], true) {
+            return;
+        }
+        let value = self.flow.value(id);
+        match value.origin {
+            Origin::Entry(slot, location) => self.pending.push(Fact::Slot(slot, location)),
+            _ => self.pending.extend(value.inputs.iter().map(|&(input, _)| Fact::Value(input))),
+        }
+    }
+
+    /// `slot` is live at `location`, or everywhere.
+    fn slot(&mut self, slot: SlotId, location: Option<(SlotId, i64)>) {
+        let before = self.found.slots[slot.index()];
+        let after = match (before, location) {
+            (Life::Never, Some((control, _))) => Life::Under(control),
+            (Life::Under(owner), Some((control, _))) if owner == control => before,
+            _ => Life::Always,
+        };
+        if after != before {
+            self.found.slots[slot.index()] = after;
+            self.found.values[slot.index()] = true;
+            for at in 0..self.writers[slot.index()].len() {
+                let rule = self.writers[slot.index()][at];
+                if !matches!(after, Life::Under(control) if self.placed.contains(&(rule, control))) {
+                    self.exit(rule, slot);
+                }
+            }
+        }
+        let (Life::Under(control), Some(location)) = (after, location) else { return };
+        if after != before {
+            self.go_back(slot, control, None);
+        }
+        if self.found.at.entry(location).or_default().insert(slot) {
+            self.go_back(slot, control, Some(location.1));
+        }
+    }
+
+    /// Carries a live slot backwards over the moves into `target`.
+    fn go_back(&mut self, slot: SlotId, control: SlotId, target: Option<i64>) {
+        for at in 0..self.entering.get(&(control, target)).map_or(0, Vec::len) {
+            let (rule, source) = self.entering[&(control, target)][at];
+            match source {
+                _ if self.exit(rule, slot) => {}
+                Source::Start => {}
+                Source::At(from) => self.pending.push(Fact::Slot(slot, Some((control, from)))),
+                Source::Anywhere => self.pending.push(Fact::Slot(slot, None)),
+            }
+        }
+    }
+
+    /// Makes the value that `rule` leaves in `slot` live, and tells whether it writes that slot.
+    fn exit(&mut self, rule: usize, slot: SlotId) -> bool {
+        let Some(value) = self.flow.rules[rule].exit(slot) else { return false };
+        self.found.exits.insert((rule, slot));
+        self.pending.push(Fact::Value(value));
+        true
+    }
+}
+
+fn moves(network: &Network, flow: &Flow, is_control: &[bool]) -> Vec<Move> {
+    let mut moves = Vec::new();
+    let mut add = |rule: usize, control: SlotId, source, stay| {
+        let exit = flow.rules[rule].exit(control);
+        let targets = exit.map_or(Some(Vec::from_iter(stay)), |value| targets(flow, value, control, stay));
+        moves.push(Move { rule, control, source, targets });
+    };
+    for (at, rule) in network.rules.iter().enumerate() {
+        let mut tested: Vec<_> = rule.guard.conjuncts().iter().filter_map(equality).collect();
+        tested.retain(|(slot, _)| is_control[slot.index()]);
+        tested.sort_unstable();
+        tested.iter().for_each(|&(control, from)| add(at, control, Source::At(from), Some(from)));
+        for &(slot, _) in &flow.rules[at].exits {
+            if is_control[slot.index()] && tested.binary_search_by_key(&slot, |&(slot, _)| slot).is_err() {
+                add(at, slot, Source::Anywhere, None);
+            }
+        }
+    }
+    for (at, slot) in network.slots.iter().enumerate().filter(|&(at, _)| is_control[at]) {
+        add(network.rules.len(), SlotId::at(at), Source::Start, Some(slot.initial));
+    }
+    moves
+}
+
+fn equality(condition: &Expr) -> Option<(SlotId, i64)> {
+    let Expr::Binary(BinaryOp::Eq, a, b) = condition else { return None };
+    if let (Expr::Slot(slot), Expr::Const(value)) = (&**a, &**b) { Some((*slot, *value)) } else { None }
+}
+
+/// The constants that `exit` may be. Where `control` keeps its value, that is `stay`.
+fn targets(flow: &Flow, exit: ValueId, control: SlotId, stay: Option<i64>) -> Option<Vec<i64>> {
+    let (mut found, mut pending, mut seen) = (Vec::new(), vec![exit], FxHashSet::default());
+    while let Some(id) = pending.pop() {
+        match flow.value(id).origin {
+            Origin::Const(target) => found.push(target),
+            Origin::Entry(slot, _) if slot == control => found.extend(stay),
+            Origin::Copy => pending.extend(flow.value(id).copied().filter(|&input| seen.insert(input))),
+            _ => return None,
+        }
+    }
+    found.sort_unstable();
+    found.dedup();
+    Some(found)
+}

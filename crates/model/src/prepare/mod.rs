@@ -1,0 +1,49 @@
+//! Makes a network cheaper to search without changing a verdict: dead values are forgotten, and free values get
+//! representatives. Rules keep their numbers, and a run of the prepared network is a run of the original.
+
+mod bounds;
+mod flow;
+mod forget;
+mod free;
+mod intervals;
+mod liveness;
+mod samples;
+#[cfg(test)]
+mod tests;
+
+use crate::{Expr, FreeId, Network};
+
+/// What a search of the network has to tell apart.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Focus<'a> {
+    /// The conditions that properties test.
+    pub atoms: &'a [&'a Expr],
+    /// The free values whose range the user gave. They are never sampled, unless they are floats.
+    pub narrowed: &'a [FreeId],
+}
+
+/// The most values of one free value that are tried whole, unasked.
+const WHOLE: u64 = 1024;
+
+impl Network {
+    /// Afterwards no choice is [`crate::Choices::Free`]. One that no longer covers every case has a mark of kind
+    /// [`crate::MarkKind::Sampled`] before it.
+    pub fn prepare(&mut self, focus: Focus<'_>) {
+        prepare(self, focus, WHOLE);
+    }
+}
+
+fn prepare(network: &mut Network, focus: Focus<'_>, whole: u64) {
+    if network.free_values.is_empty() && network.slots.iter().all(|slot| !slot.forgettable) {
+        return;
+    }
+    let flow = flow::Flow::of(network, focus.atoms);
+    let liveness = liveness::Liveness::of(network, &flow);
+    free::represent(network, &flow, &liveness, focus.narrowed, whole);
+    forget::insert(network, &flow, &liveness);
+}
+
+/// The rules in the order of [`flow::Flow::rules`].
+fn rules_mut(network: &mut Network) -> impl Iterator<Item = &mut crate::Rule> {
+    network.rules.iter_mut().chain([&mut network.start])
+}

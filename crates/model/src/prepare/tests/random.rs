@@ -1,0 +1,144 @@
+//! Small random networks, with every construct that the passes have to see through.
+
+use fastrand::Rng;
+
+use crate::BinaryOp::*;
+use crate::*;
+
+const LOCATIONS: i64 = 3;
+const CONTROLS: u32 = 2;
+const DATA: u32 = 4;
+const VALUES: Range = Range::new(-1, 4);
+
+pub fn slot(name: &str, range: Range) -> Slot {
+    Slot { name: name.into(), kind: Kind::Int, range, initial: 0, hidden: false, forgettable: true }
+}
+
+pub fn fault(network: &mut Network) -> FaultId {
+    network.add_fault(Fault { kind: FaultKind::Range, message: String::new(), span: None })
+}
+
+struct Maker {
+    random: Rng,
+    network: Network,
+    /// The component whose rule is being made. It mostly keeps to its own slots.
+    owner: u32,
+    /// Guards and atoms have no locals.
+    in_effect: bool,
+}
+
+/// A network, and the atom of a property.
+pub fn network(seed: u64) -> (Network, Expr) {
+    let mut maker = Maker { random: Rng::with_seed(seed), network: Network::new("random"), owner: 0, in_effect: true };
+    for at in 0..CONTROLS + DATA {
+        let range = if at < CONTROLS { Range::new(0, LOCATIONS - 1) } else { VALUES };
+        let forgettable = maker.random.u8(..12) > 0;
+        maker.network.add_slot(Slot { forgettable, ..slot(&format!("s{at}"), range) });
+    }
+    maker.network.free_values.push(FreeValue { name: "x".into(), kind: Kind::Int, range: VALUES, span: None });
+    maker.network.start = Rule { effect: maker.block(0), locals: 3, ..Rule::default() };
+    for at in 0..7 {
+        maker.owner = u32::from(at > 3);
+        let location = (maker.random.u8(..12) > 0).then(|| Expr::equal(SlotId(maker.owner), at % LOCATIONS));
+        let condition = (maker.random.u8(..4) == 0).then(|| maker.guard(1));
+        let mut effect = maker.block(2);
+        effect.push(maker.jump());
+        let guard = Expr::all(location.into_iter().chain(condition));
+        maker.network.add_rule(Rule { guard, effect, locals: 3, ..Rule::default() });
+    }
+    let atom = if maker.random.bool() { maker.guard(0) } else { Expr::equal(SlotId(0), 2) };
+    (maker.network, atom)
+}
+
+impl Maker {
+    fn data(&mut self) -> SlotId {
+        let owner = if self.random.u8(..6) == 0 { 1 - self.owner } else { self.owner };
+        SlotId(CONTROLS + 2 * owner + self.random.u32(..2))
+    }
+
+    fn within(&mut self, value: Expr, range: Range) -> Expr {
+        value.within(range, fault(&mut self.network))
+    }
+
+    /// Always within [`VALUES`].
+    fn value(&mut self, depth: u32) -> Expr {
+        let less = depth.saturating_sub(1);
+        match self.random.u8(..if depth == 0 { 7 } else { 12 }) {
+            0 | 1 => Expr::Const(self.random.i64(VALUES.lo..=VALUES.hi)),
+            2 | 3 if self.in_effect => LocalId(self.random.u32(..2)).into(),
+            2..=6 => self.data().into(),
+            7 => Expr::select(self.condition(less), self.value(less), self.value(less)),
+            8 => Expr::element(SlotId(CONTROLS + 2 * self.owner), 2, self.value(less)),
+            9 => {
+                let value = self.value(less);
+                self.within(value, Range::new(0, 3))
+            }
+            _ => {
+                let op = self.random.choice([Add, Sub, Mul, Div, Rem, Pow]).unwrap();
+                let result = Expr::binary(op, self.value(less), self.value(less));
+                if self.random.bool() { Expr::binary(Mod, result, 4) } else { self.within(result, VALUES) }
+            }
+        }
+    }
+
+    fn condition(&mut self, depth: u32) -> Expr {
+        let less = depth.saturating_sub(1);
+        match self.random.u8(..if depth == 0 { 1 } else { 6 }) {
+            0..=3 => {
+                let op = self.random.choice([Eq, Ne, Lt, Le, Gt, Ge]).unwrap();
+                let constant = Expr::Const(self.random.i64(VALUES.lo..=VALUES.hi));
+                let mut sides = [self.value(depth), if self.random.u8(..4) > 0 { constant } else { self.value(less) }];
+                self.random.shuffle(&mut sides);
+                let [a, b] = sides;
+                Expr::binary(op, a, b)
+            }
+            4 => Expr::all([self.condition(less), self.condition(depth)]),
+            _ => !Expr::any([self.condition(less), self.condition(depth)]),
+        }
+    }
+
+    fn guard(&mut self, depth: u32) -> Expr {
+        self.in_effect = false;
+        let guard = self.condition(depth);
+        self.in_effect = true;
+        guard
+    }
+
+    fn jump(&mut self) -> Stmt {
+        let control = SlotId(if self.random.u8(..12) == 0 { 1 - self.owner } else { self.owner });
+        let direct = Stmt::assign(control, self.random.i64(0..LOCATIONS));
+        match self.random.u8(..12) {
+            0 => Stmt::assign(control, Expr::binary(Mod, self.value(0), LOCATIONS)),
+            1 => Stmt::If(self.condition(0), vec![direct], Vec::new()),
+            2 => Stmt::If(self.condition(0), vec![direct], vec![self.jump()]),
+            _ => direct,
+        }
+    }
+
+    fn block(&mut self, depth: u32) -> Vec<Stmt> {
+        (0..self.random.u32(..3)).flat_map(|_| self.statements(depth)).collect()
+    }
+
+    fn statements(&mut self, depth: u32) -> Vec<Stmt> {
+        let (local, turns) = (LocalId(self.random.u32(..2)), LocalId(2));
+        vec![match self.random.u8(..if depth == 0 { 13 } else { 18 }) {
+            0..=3 => return vec![Stmt::Choose(local, Choices::Free(FreeId(0))), Stmt::assign(self.data(), local)],
+            4 => Stmt::Choose(local, Choices::List(vec![3, 1])),
+            5 => Stmt::assign(local, self.value(1)),
+            6..=11 => Stmt::assign(self.data(), self.value(depth.min(1))),
+            12 => Stmt::Mark(self.network.add_mark(Mark { kind: MarkKind::Hazard, message: "".into(), span: None })),
+            13 => {
+                let place = Place::Element { first: SlotId(CONTROLS), len: 2, index: self.value(0) };
+                Stmt::Assign(place, self.value(0))
+            }
+            14 if self.random.bool() => Stmt::Assume(self.condition(1)),
+            14 => Stmt::If(self.condition(1), vec![Stmt::Fail(fault(&mut self.network))], Vec::new()),
+            15 => {
+                let mut body = vec![Stmt::assign(self.data(), self.value(0)), Stmt::assign(self.data(), self.value(1))];
+                body.push(Stmt::assign(turns, Expr::binary(Add, turns, 1)));
+                Stmt::While(Expr::all([Expr::binary(Lt, turns, 2), self.condition(0)]), body)
+            }
+            _ => Stmt::If(self.condition(1), self.block(depth - 1), self.block(depth - 1)),
+        }]
+    }
+}
