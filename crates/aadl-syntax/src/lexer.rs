@@ -116,6 +116,7 @@ impl<'t> Lexer<'t> {
             [b'&', ..] => (Token::Ampersand, 1),
             [b'|', ..] => (Token::Bar, 1),
             [b'#', ..] => (Token::Hash, 1),
+            [b'@', ..] => (Token::At, 1),
             _ => return self.unusual(),
         };
         self.at += length;

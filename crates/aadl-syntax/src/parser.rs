@@ -98,6 +98,15 @@ impl<K: Copy + PartialEq> Parser<K> {
         self.tree.text[self.previous().end as usize..self.lexeme(0).start as usize].contains(['\n', '\r'])
     }
 
+    /// How many `{` and `[` have been read since `position` and not yet closed.
+    pub fn open_brackets(&self, position: usize) -> usize {
+        self.tree.tokens[position..self.at].iter().fold(0, |open, token| match token.kind {
+            Token::LeftBrace | Token::LeftBracket => open + 1,
+            Token::RightBrace | Token::RightBracket => open.saturating_sub(1),
+            _ => open,
+        })
+    }
+
     fn previous(&self) -> Span {
         let first = Span { end: self.tree.span.start, ..self.tree.span };
         let token = self.at.checked_sub(1).map(|at| self.tree.tokens[at]);

@@ -44,7 +44,7 @@ tokens! {
         Arrow "->" DelayedArrow "->>" BothWays "<->" Associate "=>" Append "+=>" Assign ":="
         Plus "+" Minus "-" Star "*" StarStar "**" Slash "/"
         Equal "=" NotEqual "!=" Less "<" LessEqual "<=" Greater ">" GreaterEqual ">=" GreaterGreater ">>"
-        Bang "!" BangLess "!<" BangGreater "!>" Question "?" Tick "'" Ampersand "&" Bar "|" Hash "#"
+        Bang "!" BangLess "!<" BangGreater "!>" Question "?" Tick "'" Ampersand "&" Bar "|" Hash "#" At "@"
     }
     keywords {
         AadlBoolean "aadlboolean" AadlInteger "aadlinteger" AadlReal "aadlreal" AadlString "aadlstring"
