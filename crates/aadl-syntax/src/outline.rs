@@ -31,3 +31,9 @@ pub fn declared_names(text: &str) -> Vec<String> {
         before = [before[1], token.kind];
     }
 }
+
+/// The first token in a span of `text`, past blanks and comments.
+pub fn first_word(text: &str, span: Span) -> &str {
+    let token = Lexer::new(text, span, Dialect::Annex).next_token();
+    &text[token.start as usize..token.end as usize]
+}

@@ -1,0 +1,99 @@
+//! What is wrong with a model, and how much of that matters to a job.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use base::{Diagnostic, Severity};
+use rustc_hash::FxHashSet;
+
+use crate::classifier::Origin;
+use crate::{ClassifierId, Model};
+
+pub(crate) struct Finding {
+    pub diagnostic: Diagnostic,
+    pub owner: Option<ClassifierId>,
+    pub cause: Cause,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Cause {
+    Mistake,
+    /// Something is absent, which is told once however often it is used.
+    Absent,
+    /// A classifier is in a missing package, and an instance can do without it.
+    Dispensable,
+}
+
+#[derive(Default)]
+pub(crate) struct Findings {
+    pub list: Vec<Finding>,
+    /// How many candidates have been weighed for suggestions.
+    weighed: AtomicUsize,
+}
+
+/// Suggestions stop after this many candidates, so that many errors in a large model stay cheap.
+const MAX_WEIGHED: usize = 1_000_000;
+
+impl Model {
+    pub(crate) fn suggest<S: AsRef<str>>(
+        &self,
+        diagnostic: Diagnostic,
+        written: &str,
+        candidates: impl IntoIterator<Item = S>,
+    ) -> Diagnostic {
+        let affordable = |_: &S| self.findings.weighed.fetch_add(1, Ordering::Relaxed) < MAX_WEIGHED;
+        diagnostic.suggest(written, candidates.into_iter().take_while(affordable))
+    }
+
+    /// The given classifiers and all that they name, directly or not.
+    pub fn used_from(&self, start: impl IntoIterator<Item = ClassifierId>) -> Vec<ClassifierId> {
+        let mut seen = vec![false; self.classifiers.len()];
+        let mut fresh = |id: &ClassifierId| !std::mem::replace(&mut seen[id.index()], true);
+        let mut used: Vec<_> = start.into_iter().filter(&mut fresh).collect();
+        let mut next = 0;
+        while let Some(&id) = used.get(next) {
+            used.extend(self[id].uses.iter().copied().filter(&mut fresh));
+            next += 1;
+        }
+        used
+    }
+
+    /// All errors and warnings in the files that the user asked for, and in what they use of others.
+    pub fn lint(&self) -> Vec<Diagnostic> {
+        let used: FxHashSet<_> = self.used_from(self.given_classifiers()).into_iter().collect();
+        self.select(|finding| finding.owner.is_none_or(|id| used.contains(&id)).then_some(finding.diagnostic.severity))
+    }
+
+    /// What matters to an instance of `root`. An error in a file that the root does not use is only a warning.
+    pub(crate) fn lint_for(&self, root: ClassifierId) -> Vec<Diagnostic> {
+        let used: FxHashSet<_> = self.used_from([root]).into_iter().collect();
+        let files: FxHashSet<_> = used.iter().map(|&id| self[id].name.span.file).collect();
+        self.select(|Finding { diagnostic, owner, cause }| {
+            let Some(owner) = *owner else { return Some(diagnostic.severity) };
+            let place = self[owner].name.span;
+            match cause {
+                Cause::Dispensable => used.contains(&owner).then_some(Severity::Warning),
+                _ if used.contains(&owner) => Some(diagnostic.severity),
+                Cause::Mistake if diagnostic.is_error() && self.origin(place) == Origin::Given => {
+                    Some(if files.contains(&place.file) { Severity::Error } else { Severity::Warning })
+                }
+                _ => None,
+            }
+        })
+    }
+
+    fn select(&self, weigh: impl Fn(&Finding) -> Option<Severity>) -> Vec<Diagnostic> {
+        let mut told = FxHashSet::default();
+        let mut selected = Vec::new();
+        for finding in &self.findings.list {
+            let Diagnostic { message, span, .. } = &finding.diagnostic;
+            let Some(severity) = weigh(finding) else { continue };
+            let given = span.is_none_or(|span| self.origin(span) == Origin::Given);
+            let relevant = given || finding.owner.is_some() || severity == Severity::Error;
+            if relevant && told.insert((message, severity, span.filter(|_| finding.cause == Cause::Mistake))) {
+                selected.push(Diagnostic { severity, ..finding.diagnostic.clone() });
+            }
+        }
+        selected.sort_by_key(|diagnostic| diagnostic.span);
+        selected
+    }
+}

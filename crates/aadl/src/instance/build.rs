@@ -1,0 +1,112 @@
+//! Unfolds shapes into components and features.
+
+use base::Diagnostic;
+
+use super::shape::{ShapeId, shapes};
+use super::{Component, ComponentId, FeatureId, FeatureInstance, Instance};
+use crate::{Category, ClassifierId, Feature, MemberKind, Model};
+
+impl Model {
+    /// The instance of `root`, with the errors and warnings that bear on it. With an error there is no instance.
+    pub fn instantiate(&self, root: ClassifierId) -> (Option<Instance<'_>>, Vec<Diagnostic>) {
+        let mut diagnostics = self.lint_for(root);
+        if diagnostics.iter().any(Diagnostic::is_error) {
+            return (None, diagnostics);
+        }
+        match Instance::build(self, root) {
+            Ok(instance) => (Some(instance), diagnostics),
+            Err(errors) => {
+                diagnostics.extend(errors);
+                (None, diagnostics)
+            }
+        }
+    }
+}
+
+impl<'m> Instance<'m> {
+    fn build(model: &'m Model, root: ClassifierId) -> Result<Self, Vec<Diagnostic>> {
+        let shapes = shapes(model, root).map_err(|error| vec![error])?;
+        let root = Component {
+            parent: None,
+            declaration: None,
+            category: model[root].category,
+            classifier: Some(root),
+            element: 0,
+            shape: Some(ShapeId::at(shapes.len() - 1)),
+            children: 0..0,
+            features: 0..0,
+        };
+        let (connections, features, contained) = Default::default();
+        let has_arrays =
+            shapes.iter().flat_map(|shape| &shape.parts).any(|part| !model[part.member].dimensions.is_empty());
+        let mut instance = Self { model, connections, components: vec![root], features, shapes, contained, has_arrays };
+        let mut next = 0;
+        while next < instance.components.len() {
+            instance.unfold(ComponentId::at(next));
+            next += 1;
+        }
+        instance.distribute_associations();
+        instance.connections = instance.end_to_end()?;
+        Ok(instance)
+    }
+
+    fn unfold(&mut self, id: ComponentId) {
+        let Some(shape) = self[id].shape else { return };
+        let first = self.components.len() as u32;
+        for part in &self.shapes[shape.index()].parts {
+            let MemberKind::Subcomponent(declared) = self.model[part.member].kind else { continue };
+            self.components.extend((0..part.count).map(|element| {
+                let (classifier, shape) = part.kind(element);
+                let bound = classifier.filter(|_| declared == Category::Abstract).map(|id| self.model[id].category);
+                let (parent, declaration, category) = (Some(id), Some(part.member), bound.unwrap_or(declared));
+                Component { parent, declaration, category, classifier, element, shape, children: 0..0, features: 0..0 }
+            }));
+        }
+        self.components[id.index()].children = first..self.components.len() as u32;
+
+        let mut next = self.features.len();
+        self.components[id.index()].features = self.add_features(id, None, shape);
+        while let Some(feature) = self.features.get(next) {
+            if let Some(shape) = feature.shape {
+                self.features[next].members = self.add_features(id, Some(FeatureId::at(next)), shape);
+            }
+            next += 1;
+        }
+    }
+
+    fn add_features(
+        &mut self,
+        component: ComponentId,
+        group: Option<FeatureId>,
+        shape: ShapeId,
+    ) -> std::ops::Range<u32> {
+        let first = self.features.len() as u32;
+        let inverted = group.is_some_and(|group| self[group].feature.inverse);
+        for part in &self.shapes[shape.index()].parts {
+            let Some(feature) = part.feature else { continue };
+            let feature = feature.inside(inverted);
+            self.features.extend((0..part.count).map(|element| {
+                let (classifier, shape) = part.kind(element);
+                FeatureInstance {
+                    component,
+                    group,
+                    declaration: part.member,
+                    feature,
+                    classifier,
+                    element,
+                    shape,
+                    members: 0..0,
+                }
+            }));
+        }
+        first..self.features.len() as u32
+    }
+}
+
+impl Feature {
+    /// This feature as a member of a group that may be inverted.
+    pub(super) fn inside(self, inverted: bool) -> Self {
+        let inverse = self.kind == crate::FeatureKind::Group && self.inverse != inverted;
+        Self { direction: self.direction.inverted_if(inverted), inverse, ..self }
+    }
+}

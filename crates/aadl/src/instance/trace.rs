@@ -1,0 +1,353 @@
+//! Follows hops from each ultimate source to each ultimate destination.
+
+use std::rc::Rc;
+
+use base::Diagnostic;
+use base::limits::MAX_NESTING;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::arrays::{Carried, Rule, indices};
+use super::hops::{Hop, Hops, Splitter};
+use super::{ComponentId, Connection, End, FeatureId, Instance, Segment};
+use crate::name::Key;
+use crate::{Category, ConnectionKind, FeatureKind, MemberId, Value};
+
+/// Bounds the work where connections fan out at every level.
+const MAX_SEGMENTS: usize = 20_000_000;
+
+/// The ways to go on that a segment's `Connection_Pattern` and `Connection_Set` give.
+#[derive(Default)]
+struct Plans {
+    patterns: Vec<Vec<Rule>>,
+    /// By the indices of the source.
+    pairs: FxHashMap<Vec<u32>, Vec<Vec<Rule>>>,
+}
+
+struct Tracer<'i, 'm> {
+    instance: &'i Instance<'m>,
+    /// Given for routes, and not for OSATE's connections.
+    taps: Option<&'i dyn Fn(FeatureId) -> bool>,
+    source: End,
+    segments: Vec<Segment>,
+    /// How many of the segments name a field.
+    fields: usize,
+    /// The features on the way, each with the component from which it was reached.
+    passed: FxHashSet<(FeatureId, ComponentId)>,
+    plans: FxHashMap<(Segment, bool), Option<Rc<Plans>>>,
+    work: usize,
+    found: Vec<Connection>,
+    errors: FxHashMap<MemberId, Diagnostic>,
+}
+
+impl<'m> Instance<'m> {
+    /// Every way that data, events and access take. Beyond [`Self::connections`], these:
+    ///
+    /// - end at each feature for which `taps` holds, from either side, and start from it outwards;
+    /// - go on inside threads and devices, and through components that only pass things on;
+    /// - start and end at internal features, and may name a field of some data;
+    /// - run both ways along an access connection, whatever its arrow.
+    ///
+    /// A route arrives from inside where its last segment lies in the destination's own component.
+    pub fn routes(&self, taps: impl Fn(FeatureId) -> bool) -> Result<Vec<Connection>, Vec<Diagnostic>> {
+        self.trace(Some(&taps))
+    }
+
+    pub(super) fn end_to_end(&self) -> Result<Vec<Connection>, Vec<Diagnostic>> {
+        let all = (0..self.shapes.len()).map(super::ShapeId::at);
+        let mut errors: Vec<_> = all.flat_map(|shape| &self.shape_hops(shape).errors).cloned().collect();
+        errors.dedup();
+        if !errors.is_empty() {
+            return Err(errors);
+        }
+        let connections = self.trace(None)?;
+        let mut told = FxHashSet::default();
+        errors.extend(
+            connections.iter().filter_map(|found| self.timing_conflict(found)).filter(|error| told.insert(error.span)),
+        );
+        if errors.is_empty() { Ok(connections) } else { Err(errors) }
+    }
+
+    fn timing_conflict(&self, connection: &Connection) -> Option<Diagnostic> {
+        connection.segments.get(1)?;
+        let settings = connection.segments.iter().filter_map(|&segment| self.property(segment, "Timing"));
+        let mut set = settings.filter(|setting| setting.span.is_some());
+        let first = set.next()?;
+        let other = set.find(|other| other.value != first.value)?;
+        let [from, to] = [connection.source, connection.destination].map(|end| self.end_path(end));
+        let error =
+            Diagnostic::error(format!("the connection from `{from}` to `{to}` has two different values of `Timing`"));
+        Some(error.at(other.span).help("set it on one of its segments only"))
+    }
+
+    fn shape_hops(&self, shape: super::ShapeId) -> &Hops<'m> {
+        self.shapes[shape.index()].hops.get_or_init(|| Splitter { model: self.model, shapes: &self.shapes }.hops(shape))
+    }
+
+    fn trace(&self, taps: Option<&dyn Fn(FeatureId) -> bool>) -> Result<Vec<Connection>, Vec<Diagnostic>> {
+        let (segments, passed, plans, found, errors) = Default::default();
+        let source = End::Component(Self::ROOT);
+        let mut tracer =
+            Tracer { instance: self, taps, source, segments, fields: 0, passed, plans, work: 0, found, errors };
+        for id in self.components() {
+            if let Some(parent) = self[id].parent {
+                tracer.start(End::Component(id), parent);
+            }
+        }
+        for id in self.features().filter(|&id| self[id].members.is_empty()) {
+            let component = self[id].component;
+            match self[component].parent.filter(|_| !self[id].feature.internal) {
+                Some(parent) if tracer.is_terminal(id) || !tracer.is_fed(id) => tracer.start(End::Feature(id), parent),
+                Some(_) => {}
+                None => tracer.start(End::Feature(id), component),
+            }
+        }
+        let mut errors: Vec<_> = tracer.errors.into_values().collect();
+        errors.sort_by_key(|error| error.span);
+        if errors.is_empty() { Ok(tracer.found) } else { Err(errors) }
+    }
+
+    /// The declarations and array elements that lead to an end from `within`, outermost first.
+    fn way_to(&self, end: End, within: ComponentId) -> Vec<(MemberId, u32)> {
+        let mut way = Vec::new();
+        if let End::Feature(id) = end {
+            way.extend(self.enclosing(id).map(|id| (self[id].declaration, self[id].element)));
+        }
+        let component = self.component_of(end);
+        way.extend(self[component].declaration.filter(|_| component != within).map(|id| (id, self[component].element)));
+        way.reverse();
+        way
+    }
+
+    fn keys(&self, way: &[(MemberId, u32)]) -> Vec<Key> {
+        way.iter().map(|&(member, _)| self.model[member].name.key).collect()
+    }
+}
+
+impl<'i, 'm> Tracer<'i, 'm> {
+    fn hops(&self, id: ComponentId) -> Option<&'i Hops<'m>> {
+        self.instance[id].shape.map(|shape| self.instance.shape_hops(shape)).filter(|hops| !hops.leaving.is_empty())
+    }
+
+    /// Whether connections start and end at a feature, whatever it is joined to inside.
+    fn is_terminal(&self, id: FeatureId) -> bool {
+        let component = &self.instance[self.instance[id].component];
+        let runs = matches!(
+            component.category,
+            Category::Thread | Category::Device | Category::Processor | Category::VirtualProcessor
+        );
+        runs && !self.instance[id].feature.kind.is_access()
+            || self.taps.map_or(component.children.is_empty(), |taps| taps(id))
+    }
+
+    fn is_fed(&self, id: FeatureId) -> bool {
+        let component = self.instance[id].component;
+        self.hops(component).is_some_and(|hops| {
+            let keys = self.instance.keys(&self.instance.way_to(End::Feature(id), component));
+            hops.fed.get(&keys).is_some_and(|&routes_only| !routes_only || self.taps.is_some())
+        })
+    }
+
+    fn start(&mut self, source: End, within: ComponentId) {
+        self.source = source;
+        let first = self.found.len();
+        self.leave(source, within, &Carried::default());
+        // Two patterns on one connection may reach the same element.
+        if self.found.len() > first + 1 && !self.plans.is_empty() {
+            let mut own = self.found.split_off(first);
+            own.sort_by(|a, b| (a.destination, &a.segments).cmp(&(b.destination, &b.segments)));
+            own.dedup_by(|a, b| (a.destination, &a.segments) == (b.destination, &b.segments));
+            self.found.append(&mut own);
+        }
+    }
+
+    /// Takes each hop that `within` declares from an end, and says whether there is one.
+    fn leave(&mut self, from: End, within: ComponentId, carried: &Carried) -> bool {
+        let Some(hops) = self.hops(within) else { return false };
+        let instance = self.instance;
+        let way = instance.way_to(from, within);
+        let mut any = false;
+        'hops: for hop in hops.leaving.get(&instance.keys(&way)).into_iter().flatten() {
+            if hop.routes_only && self.taps.is_none() {
+                continue;
+            }
+            let mut carried = carried.clone();
+            let inner = carried.indices.len();
+            for (step, &(member, element)) in way.iter().enumerate() {
+                for (dimension, index) in indices(&instance.model[member].dimensions, element).enumerate() {
+                    match hop.from.indices(step).get(dimension) {
+                        Some(range) if !range.contains(&index.value) => continue 'hops,
+                        Some(_) => {}
+                        None => carried.indices.insert(inner, index),
+                    }
+                }
+            }
+            any = true;
+            self.take(hop, within, carried);
+        }
+        any
+    }
+
+    fn take(&mut self, hop: &'i Hop<'m>, within: ComponentId, carried: Carried) {
+        let segment = Segment { component: within, declaration: hop.declaration };
+        let field = usize::from(hop.from.names_a_field || hop.to.names_a_field);
+        self.segments.push(segment);
+        self.fields += field;
+        let start = End::Component(within);
+        match self.plans(segment, hop.reversed) {
+            _ if self.segments.len() > 2 * MAX_NESTING + 1 => {
+                self.refuse(hop.declaration, "this connection has more segments than the limit of 20,001".into(), None);
+            }
+            None => self.descend(hop, start, 0, carried),
+            Some(plans) => {
+                for rules in &plans.patterns {
+                    self.descend(hop, start, 0, Carried { indices: carried.indices.clone(), rules: rules.clone() });
+                }
+                let source: Vec<_> = carried.indices.iter().rev().map(|index| index.value).collect();
+                for rules in plans.pairs.get(&source).into_iter().flatten() {
+                    self.descend(hop, start, 0, Carried { indices: Vec::new(), rules: rules.clone() });
+                }
+            }
+        }
+        self.fields -= field;
+        self.segments.pop();
+    }
+
+    fn plans(&mut self, segment: Segment, reversed: bool) -> Option<Rc<Plans>> {
+        if !self.instance.has_arrays {
+            return None;
+        }
+        if let Some(known) = self.plans.get(&(segment, reversed)) {
+            return known.clone();
+        }
+        let plans = self.read_plans(segment, reversed).unwrap_or_else(|error| {
+            self.errors.insert(segment.declaration, error);
+            None
+        });
+        self.plans.entry((segment, reversed)).or_insert(plans.map(Rc::new)).clone()
+    }
+
+    fn read_plans(&self, segment: Segment, reversed: bool) -> Result<Option<Plans>, Diagnostic> {
+        let [pattern, set] = ["Connection_Pattern", "Connection_Set"].map(|name| self.instance.property(segment, name));
+        let mut plans = Plans::default();
+        if let Some(pattern) = &pattern {
+            for list in pattern.fixed()?.items() {
+                let rules =
+                    list.items().iter().rev().map(|name| Rule::of_pattern(name, reversed)).collect::<Option<_>>();
+                plans
+                    .patterns
+                    .push(rules.ok_or(Diagnostic::error("this connection pattern is not supported").at(pattern.span))?);
+            }
+        }
+        if let Some(set) = &set {
+            for pair in set.fixed()?.items() {
+                let [from, to] = if reversed { ["dst", "src"] } else { ["src", "dst"] }.map(|end| {
+                    let numbers = pair.field(end).map_or(&[][..], Value::items).iter().filter_map(Value::integer);
+                    numbers.map(|index| u32::try_from(index).unwrap_or(0)).collect::<Vec<_>>()
+                });
+                plans.pairs.entry(from).or_default().push(to.into_iter().rev().map(Rule::To).collect());
+            }
+        }
+        Ok((pattern.is_some() || set.is_some()).then_some(plans))
+    }
+
+    /// Goes from `at`, which the first `step` steps of a hop's destination reach, to the elements of the rest.
+    fn descend(&mut self, hop: &'i Hop<'m>, at: End, step: usize, mut carried: Carried) {
+        let Some(&key) = hop.to.keys.get(step) else { return self.arrive(at, hop, &carried) };
+        let Some(part) = self.instance.part(at, key) else { return };
+        if part.dimensions.is_empty() {
+            return self.descend(hop, part.first, step + 1, carried);
+        }
+        let mut ranges = hop.to.indices(step).to_vec();
+        for &size in part.dimensions.iter().skip(ranges.len()) {
+            match carried.choose(size) {
+                Ok(range) => ranges.push(range),
+                Err(source) => {
+                    let message =
+                        format!("this connects an array of {source} to an array of {size}, element by element");
+                    let help =
+                        "make the sizes equal, or set `Connection_Pattern => ((All_To_All))` or a `Connection_Set`";
+                    return self.refuse(hop.declaration, message, Some(help));
+                }
+            }
+        }
+        for element in super::arrays::select(part.dimensions, &ranges) {
+            if self.work > MAX_SEGMENTS {
+                return;
+            }
+            self.descend(hop, part.end(element), step + 1, carried.clone());
+        }
+    }
+
+    fn arrive(&mut self, at: End, hop: &Hop<'m>, carried: &Carried) {
+        if !self.spend(1) {
+            return;
+        }
+        let instance = self.instance;
+        let End::Feature(id) = at else { return self.finish(at) };
+        let component = instance[id].component;
+        let tapped = self.taps.is_some_and(|taps| taps(id));
+        let (next, ends) = match instance[component].parent {
+            _ if instance[id].feature.internal => (None, true),
+            None => (None, true),
+            Some(parent) if hop.to.own => {
+                (Some(parent).filter(|_| self.taps.is_some() || !self.is_terminal(id)), tapped)
+            }
+            Some(_) => {
+                let terminal = self.is_terminal(id);
+                (Some(component).filter(|_| self.taps.is_some() || !terminal), terminal)
+            }
+        };
+        let mut goes_on = false;
+        if let Some(next) = next.filter(|&next| self.hops(next).is_some()) {
+            if !self.passed.insert((id, next)) {
+                return;
+            }
+            // What turns back up inside a component starts afresh.
+            let turns = hop.to.own && hop.from.own;
+            goes_on = self.leave(at, next, &if turns { Carried::default() } else { carried.clone() });
+            self.passed.remove(&(id, next));
+        }
+        if ends || !goes_on && !hop.to.own {
+            self.finish(at);
+        }
+    }
+
+    fn finish(&mut self, destination: End) {
+        let kind_of = |end| match end {
+            End::Feature(id) => Some(self.instance[id].feature.kind),
+            End::Component(_) => None,
+        };
+        let kinds = [self.source, destination].map(kind_of);
+        let any = |test: fn(FeatureKind) -> bool| kinds.iter().flatten().any(|&kind| test(kind));
+        let kind = match () {
+            () if any(FeatureKind::is_port) => ConnectionKind::Port,
+            () if any(|kind| kind == FeatureKind::Parameter) => ConnectionKind::Parameter,
+            () if any(FeatureKind::is_access) || kinds.contains(&None) => ConnectionKind::Access,
+            () if any(|kind| kind == FeatureKind::Group) => ConnectionKind::FeatureGroup,
+            () => ConnectionKind::Feature,
+        };
+        if self.spend(self.segments.len() - 1) {
+            let (source, segments, names_a_field) = (self.source, self.segments.clone(), self.fields > 0);
+            self.found.push(Connection { kind, source, destination, segments, names_a_field });
+        }
+    }
+
+    fn spend(&mut self, segments: usize) -> bool {
+        let before = self.work;
+        self.work += segments;
+        if before <= MAX_SEGMENTS && self.work > MAX_SEGMENTS {
+            let message = "the end-to-end connections have more segments than the limit of 20,000,000";
+            self.refuse(
+                self.segments[0].declaration,
+                message.into(),
+                Some("choose a smaller root, or shrink an array"),
+            );
+        }
+        self.work <= MAX_SEGMENTS
+    }
+
+    fn refuse(&mut self, declaration: MemberId, message: String, help: Option<&str>) {
+        let error = Diagnostic::error(message).at(self.instance.model[declaration].span);
+        self.errors.entry(declaration).or_insert(Diagnostic { help: help.map(String::from), ..error });
+    }
+}
