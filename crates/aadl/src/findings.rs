@@ -17,6 +17,8 @@ pub(crate) struct Finding {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Cause {
     Mistake,
+    /// It breaks a rule, but the structure is still clear.
+    Breach,
     /// Something is absent, which is told once however often it is used.
     Absent,
     /// A classifier is in a missing package, and an instance can do without it.
@@ -64,7 +66,7 @@ impl Model {
     }
 
     /// What matters to an instance of `root`. An error in a file that the root does not use is only a warning.
-    pub(crate) fn lint_for(&self, root: ClassifierId) -> Vec<Diagnostic> {
+    pub(crate) fn lint_for(&self, root: ClassifierId, lenient: bool) -> Vec<Diagnostic> {
         let used: FxHashSet<_> = self.used_from([root]).into_iter().collect();
         let files: FxHashSet<_> = used.iter().map(|&id| self[id].name.span.file).collect();
         self.select(|Finding { diagnostic, owner, cause }| {
@@ -72,8 +74,9 @@ impl Model {
             let place = self[owner].name.span;
             match cause {
                 Cause::Dispensable => used.contains(&owner).then_some(Severity::Warning),
+                Cause::Breach if lenient => used.contains(&owner).then_some(Severity::Warning),
                 _ if used.contains(&owner) => Some(diagnostic.severity),
-                Cause::Mistake if diagnostic.is_error() && self.origin(place) == Origin::Given => {
+                Cause::Mistake | Cause::Breach if diagnostic.is_error() && self.origin(place) == Origin::Given => {
                     Some(if files.contains(&place.file) { Severity::Error } else { Severity::Warning })
                 }
                 _ => None,
@@ -89,7 +92,13 @@ impl Model {
             let Some(severity) = weigh(finding) else { continue };
             let given = span.is_none_or(|span| self.origin(span) == Origin::Given);
             let relevant = given || finding.owner.is_some() || severity == Severity::Error;
-            if relevant && told.insert((message, severity, span.filter(|_| finding.cause == Cause::Mistake))) {
+            if relevant
+                && told.insert((
+                    message,
+                    severity,
+                    span.filter(|_| matches!(finding.cause, Cause::Mistake | Cause::Breach)),
+                ))
+            {
                 selected.push(Diagnostic { severity, ..finding.diagnostic.clone() });
             }
         }

@@ -77,23 +77,27 @@ fn suits(connection: ConnectionKind, end: &MemberKind) -> bool {
     }
 }
 
-pub(super) fn check(model: &Model, member: MemberId, connection: &DeclaredConnection) -> Vec<Diagnostic> {
+/// Fails if an end cannot be found. Otherwise it gives the way in which the two do not fit, if any.
+pub(super) fn check(
+    model: &Model,
+    member: MemberId,
+    connection: &DeclaredConnection,
+) -> Result<Option<Diagnostic>, Vec<Diagnostic>> {
     let id = model[member].owner;
     let ends = [&connection.source, &connection.destination].map(|path| end(model, id, path, connection.kind));
     let [Ok(Some(source)), Ok(Some(destination))] = &ends else {
-        return ends.into_iter().filter_map(Result::err).collect();
+        return Err(ends.into_iter().filter_map(Result::err).collect());
     };
     let pair = Pair { model, member, source, destination, both_ways: connection.both_ways };
     let kinds = [source, destination].map(|end| model[end.member].feature().map(|feature| feature.kind));
-    let problem = match kinds {
+    Ok(match kinds {
         [Some(FeatureKind::Group), Some(FeatureKind::Group)] => pair.groups(),
         [Some(FeatureKind::EventPort), Some(to @ (FeatureKind::DataPort | FeatureKind::EventDataPort))] => {
             let message = format!("`{}` is an event port, and has no data for {}", source.path, with_article(to));
             Some(Diagnostic::error(message).at(source.path.span).help("make both ends the same kind of port"))
         }
         _ => pair.directions().or_else(|| pair.classifiers()),
-    };
-    Vec::from_iter(problem)
+    })
 }
 
 struct Pair<'m> {

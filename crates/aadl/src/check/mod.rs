@@ -10,20 +10,22 @@ use crate::{ClassifierId, MemberKind, Model};
 
 pub(crate) fn check(model: &Model) -> Vec<Finding> {
     let mut findings = Vec::new();
-    let mut report =
-        |owner, diagnostic| findings.push(Finding { diagnostic, owner: Some(owner), cause: Cause::Mistake });
+    let mut report = |owner, cause, diagnostic| findings.push(Finding { diagnostic, owner: Some(owner), cause });
     let all = (0..model.classifiers.len()).map(ClassifierId::at);
     for id in all.filter(|&id| model.origin(model[id].name.span) != Origin::BuiltIn) {
-        let mut problems = modes::check(model, id);
-        problems.extend(containment::check_parent(model, id));
+        let mut mistakes = modes::check(model, id);
+        let mut breaches = Vec::from_iter(containment::check_parent(model, id));
         for &member in &model[id].own {
             match &model[member].kind {
-                MemberKind::Connection(connection) => problems.extend(connections::check(model, member, connection)),
+                MemberKind::Connection(connection) => match connections::check(model, member, connection) {
+                    Ok(breach) => breaches.extend(breach),
+                    Err(errors) => mistakes.extend(errors),
+                },
                 MemberKind::Subcomponent(category) => {
-                    problems.extend(containment::check_category(model, member, *category))
+                    breaches.extend(containment::check_category(model, member, *category))
                 }
                 MemberKind::Flow(paths) => {
-                    problems.extend(
+                    breaches.extend(
                         paths
                             .iter()
                             .filter_map(|path| model.walk(id, &path.steps, "feature, flow or connection").err()),
@@ -32,8 +34,9 @@ pub(crate) fn check(model: &Model) -> Vec<Finding> {
                 _ => {}
             }
         }
-        problems.into_iter().for_each(|problem| report(id, problem));
+        mistakes.into_iter().for_each(|problem| report(id, Cause::Mistake, problem));
+        breaches.into_iter().for_each(|problem| report(id, Cause::Breach, problem));
     }
-    containment::cycles(model).into_iter().for_each(|(id, problem)| report(id, problem));
+    containment::cycles(model).into_iter().for_each(|(id, problem)| report(id, Cause::Mistake, problem));
     findings
 }

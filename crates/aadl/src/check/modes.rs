@@ -7,7 +7,8 @@ use crate::{ClassifierId, MemberKind, ModeTransition, Model, Name};
 impl Model {
     /// Fails unless a classifier has this mode, or may have it.
     pub(crate) fn check_mode(&self, id: ClassifierId, mode: &Name) -> Result<(), Diagnostic> {
-        let is_mode = |member: crate::MemberId| matches!(self[member].kind, MemberKind::Mode { .. } | MemberKind::Unreadable);
+        let is_mode =
+            |member: crate::MemberId| matches!(self[member].kind, MemberKind::Mode { .. } | MemberKind::Unreadable);
         if self.member_by_key(id, mode.key).is_some_and(is_mode) || self.is_incomplete(id) {
             return Ok(());
         }

@@ -9,7 +9,20 @@ use crate::{Category, ClassifierId, Feature, MemberKind, Model};
 impl Model {
     /// The instance of `root`, with the errors and warnings that bear on it. With an error there is no instance.
     pub fn instantiate(&self, root: ClassifierId) -> (Option<Instance<'_>>, Vec<Diagnostic>) {
-        let mut diagnostics = self.lint_for(root);
+        self.instantiate_unless(root, self.lint_for(root, false))
+    }
+
+    /// As [`Self::instantiate`], but to show the structure and not to run it: as in OSATE, a connection whose ends
+    /// do not fit is left out, and a subcomponent of the wrong category stays. Each gets a warning.
+    pub fn instantiate_to_show(&self, root: ClassifierId) -> (Option<Instance<'_>>, Vec<Diagnostic>) {
+        self.instantiate_unless(root, self.lint_for(root, true))
+    }
+
+    fn instantiate_unless(
+        &self,
+        root: ClassifierId,
+        mut diagnostics: Vec<Diagnostic>,
+    ) -> (Option<Instance<'_>>, Vec<Diagnostic>) {
         if diagnostics.iter().any(Diagnostic::is_error) {
             return (None, diagnostics);
         }

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use base::Diagnostic;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::shape::{Shape, ShapeId};
 use crate::name::Key;
@@ -36,9 +36,19 @@ pub(super) struct Place<'m> {
 #[derive(Default)]
 pub(super) struct Hops<'m> {
     pub leaving: FxHashMap<Vec<Key>, Vec<Hop<'m>>>,
-    /// The component's own features at which a hop arrives, and whether only routes take those hops.
-    pub fed: FxHashMap<Vec<Key>, bool>,
+    /// The component's own features at which a hop arrives.
+    pub fed: FxHashSet<Vec<Key>>,
+    /// OSATE takes a feature group whole: it is joined inside once any member is. Here its ports and its accesses
+    /// (`true`) count apart, so that neither hides the other.
+    pub joined: FxHashMap<(Key, bool), Joined>,
     pub errors: Vec<Diagnostic>,
+}
+
+/// In which directions the connections inside a component use one of its features.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Joined {
+    pub inwards: bool,
+    pub outwards: bool,
 }
 
 impl<'m> Place<'m> {
@@ -137,13 +147,18 @@ impl<'m> Splitter<'_, 'm> {
         let access = connection.kind == ConnectionKind::Access || !is_port(&from) && !is_port(&to);
         let unusual = |place: &Place<'_>| place.names_a_field || place.feature.is_some_and(|feature| feature.internal);
         let hidden = unusual(&from) || unusual(&to);
+        for (place, inwards) in [(&from, true), (&to, false)].into_iter().filter(|(place, _)| place.own && !hidden) {
+            let joined = hops.joined.entry((place.keys[0], !is_port(place))).or_default();
+            joined.inwards |= inwards || connection.both_ways;
+            joined.outwards |= !inwards || connection.both_ways;
+        }
         let mut add = |from: Place<'m>, to: Place<'m>, reversed: bool| {
             if !from.facing().outgoing() || !to.facing().incoming() {
                 return;
             }
             let routes_only = hidden || reversed && !connection.both_ways;
             if to.own {
-                *hops.fed.entry(to.keys.clone()).or_insert(true) &= routes_only;
+                hops.fed.insert(to.keys.clone());
             }
             let hops = hops.leaving.entry(from.keys.clone()).or_insert_with(|| Vec::with_capacity(1));
             hops.push(Hop { declaration, from, to, reversed, routes_only });

@@ -7,7 +7,7 @@ use base::limits::MAX_NESTING;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::arrays::{Carried, Rule, indices};
-use super::hops::{Hop, Hops, Splitter};
+use super::hops::{Hop, Hops, Joined, Splitter};
 use super::{ComponentId, Connection, End, FeatureId, Instance, Segment};
 use crate::name::Key;
 use crate::{Category, ConnectionKind, FeatureKind, MemberId, Value};
@@ -96,7 +96,7 @@ impl<'m> Instance<'m> {
         for id in self.features().filter(|&id| self[id].members.is_empty()) {
             let component = self[id].component;
             match self[component].parent.filter(|_| !self[id].feature.internal) {
-                Some(parent) if tracer.is_terminal(id) || !tracer.is_fed(id) => tracer.start(End::Feature(id), parent),
+                Some(parent) if !tracer.joined(id).outwards => tracer.start(End::Feature(id), parent),
                 Some(_) => {}
                 None => tracer.start(End::Feature(id), component),
             }
@@ -139,12 +139,15 @@ impl<'i, 'm> Tracer<'i, 'm> {
             || self.taps.map_or(component.children.is_empty(), |taps| taps(id))
     }
 
-    fn is_fed(&self, id: FeatureId) -> bool {
-        let component = self.instance[id].component;
-        self.hops(component).is_some_and(|hops| {
-            let keys = self.instance.keys(&self.instance.way_to(End::Feature(id), component));
-            hops.fed.get(&keys).is_some_and(|&routes_only| !routes_only || self.taps.is_some())
-        })
+    /// How OSATE takes a feature to be joined inside its component. Routes look at each feature by itself.
+    fn joined(&self, id: FeatureId) -> Joined {
+        let (instance, component) = (self.instance, self.instance[id].component);
+        let Some(hops) = self.hops(component).filter(|_| !self.is_terminal(id)) else { return Joined::default() };
+        let keys = instance.keys(&instance.way_to(End::Feature(id), component));
+        match self.taps {
+            Some(_) => Joined { inwards: false, outwards: hops.fed.contains(&keys) },
+            None => hops.joined.get(&(keys[0], instance[id].feature.kind.is_access())).copied().unwrap_or_default(),
+        }
     }
 
     fn start(&mut self, source: End, within: ComponentId) {
@@ -167,7 +170,12 @@ impl<'i, 'm> Tracer<'i, 'm> {
         let way = instance.way_to(from, within);
         let mut any = false;
         'hops: for hop in hops.leaving.get(&instance.keys(&way)).into_iter().flatten() {
-            if hop.routes_only && self.taps.is_none() {
+            let both_ways = instance.model[hop.declaration].connection().is_some_and(|declared| declared.both_ways);
+            let starts_inside = match from {
+                End::Feature(id) if both_ways && self.segments.is_empty() && !hop.from.own => self.joined(id).inwards,
+                _ => false,
+            };
+            if hop.routes_only && self.taps.is_none() || starts_inside {
                 continue;
             }
             let mut carried = carried.clone();
@@ -307,7 +315,7 @@ impl<'i, 'm> Tracer<'i, 'm> {
             goes_on = self.leave(at, next, &if turns { Carried::default() } else { carried.clone() });
             self.passed.remove(&(id, next));
         }
-        if ends || !goes_on && !hop.to.own {
+        if ends || !goes_on && !hop.to.own && !self.joined(id).inwards {
             self.finish(at);
         }
     }

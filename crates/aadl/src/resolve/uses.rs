@@ -123,7 +123,8 @@ impl<'t> Resolver<'t> {
             words.map(|word| Step { name: self.model.names.name(word.text, word.span), indices: Vec::new() }).collect();
         let model = &self.model;
         let find = |text| model.classifier_in(self.scope.package, text, span).ok();
-        let is_provider = |member: crate::MemberId| !matches!(model[member].kind, MemberKind::Call(_) | MemberKind::CallSequence(_));
+        let is_provider =
+            |member: crate::MemberId| !matches!(model[member].kind, MemberKind::Call(_) | MemberKind::CallSequence(_));
         let local = !text.contains(':') && model.member_by_key(id, steps[0].name.key).is_some_and(is_provider);
         // `Type.feature` names a subprogram that a data type or subprogram group provides.
         let provider = text.rsplit_once('.').and_then(|(provider, _)| find(provider));
