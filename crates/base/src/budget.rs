@@ -12,6 +12,8 @@ pub enum Stop {
     Time(Duration),
     /// The limit in bytes.
     Memory(u64),
+    /// The system would not give this many bytes.
+    Refused(u64),
     States(u64),
 }
 
@@ -21,6 +23,7 @@ impl fmt::Display for Stop {
             Self::Cancelled => write!(f, "interrupted"),
             Self::Time(limit) => write!(f, "the time limit of {limit:?} was reached"),
             Self::Memory(limit) => write!(f, "the memory limit of {} was reached", bytesize::ByteSize(limit)),
+            Self::Refused(bytes) => write!(f, "the system refused {} of memory", bytesize::ByteSize(bytes)),
             Self::States(limit) => write!(f, "the limit of {limit} states was reached"),
         }
     }

@@ -1,5 +1,24 @@
-//! The explicit-state engine.
+//! The explicit-state engine: packed states, compiled rules, one exact store for all threads, and CTL on the fly.
+//!
+//! Call it on a deep stack (`base::limits::with_deep_stack`), since it recurses over expressions and formulas.
 
 mod answer;
+mod check;
+mod crew;
+mod ctl;
+mod delay;
+mod encode;
+mod explore;
+mod growth;
+mod job;
+mod path;
+mod program;
+mod search;
+mod space;
+mod step;
+mod store;
 
 pub use answer::{Answer, Checked, Coverage, Delay, Extreme, Gap, InternalError, Options, Pace, Query, Verdict};
+pub use check::check;
+pub use delay::delay;
+pub use explore::explore;

@@ -76,6 +76,8 @@ pub struct Firing<'a> {
     pub marks: &'a [MarkId],
     /// Each write, with the value that it replaced.
     pub writes: &'a [(SlotId, i64)],
+    /// How often its loops turned.
+    pub iterations: u32,
 }
 
 pub struct Interpreter<'n> {
@@ -197,7 +199,14 @@ impl<'n> Interpreter<'n> {
         self.iterations = 0;
         let ran = guard.map_err(Outcome::Failed).and_then(|_| self.block(&rule.effect, state));
         let outcome = ran.err().unwrap_or(Outcome::Successor);
-        let seen = visit(Firing { outcome, state, choices: &self.choices, marks: &self.marks, writes: &self.writes });
+        let seen = visit(Firing {
+            outcome,
+            state,
+            choices: &self.choices,
+            marks: &self.marks,
+            writes: &self.writes,
+            iterations: self.iterations,
+        });
         for (slot, old) in self.writes.drain(..).rev() {
             state[slot.index()] = old;
         }

@@ -1,0 +1,225 @@
+//! Deciding properties while the search runs, and stopping it once the outcome is known.
+
+use base::{Budget, Stop};
+use model::{Expr, Network, Stmt};
+
+use crate::crew::Crew;
+use crate::ctl::{Evidence, Formula, Labelling, Node, NodeId, Scout};
+use crate::job::Job;
+use crate::program::{Probe, Program, can_fail, flag};
+use crate::space::{Halt, Keep, Space};
+use crate::{Answer, Checked, InternalError, Options, Pace, Query, Verdict};
+
+/// Up to this many states, a verdict waits for a trace that is surely a shortest one.
+const WAIT_FOR_SHORTEST: usize = 1 << 20;
+
+/// From this many states on, the scout looks ahead, for this fraction of the work.
+const SCOUT_FROM: usize = 1 << 16;
+const SCOUT_SHARE: u64 = 128;
+
+/// Once the outcome is known, the search still goes up to this many transitions to look for further findings: few
+/// if properties were asked, and more if findings are all that is asked.
+const AFTERTHOUGHT: [u64; 2] = [50_000, 5_000_000];
+
+const UNKNOWN: Answer = Answer { verdict: Verdict::Unknown, trace: None, shortest: true };
+
+struct Question {
+    root: NodeId,
+    /// For `EF probe` or its negation, which need no graph: the probe, and the verdict once it is seen.
+    sought: Option<(Probe, Verdict)>,
+    answer: Answer,
+    /// Whether more search could not improve on the answer, or is not worth it.
+    is_settled: bool,
+}
+
+impl Question {
+    fn new(root: NodeId, formula: &Formula, has_one_start: bool) -> Self {
+        let (top, if_seen) = match *formula.node(root) {
+            Node::Not(inner) => (Some(inner), Verdict::Fails),
+            _ => (Some(root).filter(|_| has_one_start), Verdict::Holds),
+        };
+        let sought = match top.and_then(|top| formula.goal_of(top)).map(|goal| formula.node(goal)) {
+            Some(&Node::Atom(probe)) => Some((probe, if_seen)),
+            _ => None,
+        };
+        Self { root, sought, answer: UNKNOWN, is_settled: false }
+    }
+
+    fn needs_graph(&self) -> bool {
+        self.sought.is_none() && !self.is_settled
+    }
+}
+
+struct Check<'a> {
+    job: Job<'a>,
+    formula: &'a Formula,
+    /// Those asked, then whether time advances if that is in doubt.
+    questions: Vec<Question>,
+    asked: usize,
+    scout: Option<Scout<'a>>,
+}
+
+pub fn check(network: &Network, query: &Query, options: &Options) -> Result<Checked, InternalError> {
+    let (mut program, mut formula, crew) = (Program::new(network), Formula::default(), Crew::new(options.threads));
+    let mut roots: Vec<_> = query.properties.iter().map(|property| formula.property(property, &mut program)).collect();
+    roots.extend(network.clock.iter().filter(|clock| clock.may_stop).map(|_| formula.time_advances()));
+    // A watched condition that fails would leave the properties' own conditions without a value.
+    let harmless = |condition: &Expr| if can_fail(condition) { Expr::TRUE } else { condition.clone() };
+    let watched: Vec<_> = query.watched.iter().map(|condition| program.probe(harmless(condition))).collect();
+
+    let mut has_one_start = true;
+    network.start.walk(&mut |statement| has_one_start &= !matches!(statement, Stmt::Choose(..) | Stmt::Mark(_)));
+    let questions: Vec<_> = roots.iter().map(|&root| Question::new(root, &formula, has_one_start)).collect();
+    let keep = if questions.iter().any(Question::needs_graph) { Keep::Graph } else { Keep::Paths };
+    let unlimited = Budget { max_memory: Some(u64::MAX), ..Budget::default() };
+    let job = Job::start(&program, options, &crew, keep)?;
+    let mut check = Check { job, formula: &formula, questions, asked: query.properties.len(), scout: None };
+    loop {
+        let stage_ended = check.job.advance()?;
+        check.look_at_flags();
+        if stage_ended {
+            check.look_at_graph()?;
+        }
+        if check.job.is_over() || check.may_stop(query.any_finding) {
+            break;
+        }
+    }
+    check.job.lift_limits(&unlimited);
+    check.finish(&watched)
+}
+
+impl Check<'_> {
+    fn look_at_flags(&mut self) {
+        let (space, program) = (&self.job.search.space, self.job.setting().program);
+        let (is_exhaustive, is_vague) =
+            (self.job.is_exhaustive() && space.start.count > 0, self.job.has_seen(flag::VAGUE));
+        for question in self.questions.iter_mut().filter(|question| !question.is_settled) {
+            let Some((probe, if_seen)) = question.sought else { continue };
+            question.answer.verdict = match if_seen {
+                _ if space.first_with(probe).is_some() => if_seen,
+                _ if !is_exhaustive || (is_vague && probe.is_set(&program.delicate)) => continue,
+                Verdict::Holds => Verdict::Fails,
+                _ => Verdict::Holds,
+            };
+            question.is_settled = true;
+        }
+    }
+
+    fn look_at_graph(&mut self) -> Result<(), InternalError> {
+        // An error explains any stopped time that follows from it.
+        if self.job.has_error() {
+            self.questions.truncate(self.asked);
+        }
+        let looked = answer_from(&mut self.job.search.space, self.formula, &mut self.questions);
+        self.job.attempt(looked)?;
+        let states = self.job.search.space.len();
+        let is_tuned = self.job.setting().pace == Pace::Tuned;
+        let is_time_to_scout = match self.job.stop {
+            None => !self.job.is_over() && (states >= SCOUT_FROM || !is_tuned),
+            Some(stop) => matches!(stop, Stop::States(_)),
+        };
+        if is_time_to_scout {
+            let scouted = self.scout();
+            self.job.attempt(scouted)?;
+        }
+        for question in self.questions.iter_mut().filter(|question| question.answer.verdict != Verdict::Unknown) {
+            question.is_settled |= states >= WAIT_FOR_SHORTEST || !is_tuned;
+        }
+        Ok(())
+    }
+
+    fn scout(&mut self) -> Result<(), Halt> {
+        // Stopped time is left to the main search, which also sees the errors that would explain it.
+        let asked = &mut self.questions[..self.asked];
+        let open = |question: &&Question| question.needs_graph() && question.answer.verdict == Verdict::Unknown;
+        if !asked.iter().any(|question| open(&question)) {
+            return Ok(());
+        }
+        let main = &mut self.job.search.space;
+        let scout = match &mut self.scout {
+            Some(scout) => scout,
+            none => {
+                none.insert(Scout::new(main, self.formula, asked.iter().filter(open).map(|question| question.root))?)
+            }
+        };
+        scout.space.bytes_elsewhere = main.bytes();
+        let share = if self.job.stop.is_none() && main.shared.setting.pace == Pace::Tuned { SCOUT_SHARE } else { 1 };
+        scout.advance((main.transitions() / share).max(main.transitions().min(1 << 14)))?;
+        main.bytes_elsewhere = scout.space.bytes();
+        answer_from(&mut scout.space, self.formula, asked)
+    }
+
+    fn may_stop(&self, any_finding: bool) -> bool {
+        let (asked, time) = self.questions.split_at(self.asked);
+        let is_found =
+            self.job.has_error() || time.iter().any(|time| time.is_settled && time.answer.verdict == Verdict::Fails);
+        let are_decided = asked.iter().all(|question| question.is_settled);
+        let one_fails = asked.iter().any(|question| question.answer.verdict == Verdict::Fails);
+        let nothing_to_find = !self.job.setting().program.bounds.may_fail && time.iter().all(|time| time.is_settled);
+        let afterthought =
+            if self.job.setting().pace == Pace::Tuned { AFTERTHOUGHT[usize::from(any_finding)] } else { 0 };
+        let has_marks = any_finding && !self.job.setting().program.network.marks.is_empty();
+        let outcome_is_known = (are_decided && (one_fails || is_found || nothing_to_find)) || (any_finding && is_found);
+        outcome_is_known && ((nothing_to_find && !has_marks) || self.job.search.space.transitions() >= afterthought)
+    }
+
+    fn finish(mut self, watched: &[Probe]) -> Result<Checked, InternalError> {
+        let mut answers = Vec::new();
+        for Question { sought, mut answer, .. } in self.questions {
+            let space = &mut self.job.search.space;
+            if let Some((probe, _)) = sought
+                && let Some(id) = space.first_with(probe)
+            {
+                let trace = space.trace_to(id, probe);
+                answer = self.job.attempt(trace)?.map_or(UNKNOWN, |trace| Answer { trace: Some(trace), ..answer });
+            }
+            answers.push(answer);
+        }
+        let errors = self.job.errors()?;
+        let error_free = match () {
+            () if !errors.is_empty() => Verdict::Fails,
+            () if self.job.has_error() => Verdict::Unknown,
+            () if self.job.is_exhaustive() || !self.job.setting().program.bounds.may_fail => Verdict::Holds,
+            () => Verdict::Unknown,
+        };
+        let time_advances = answers.split_off(self.asked).pop().filter(|_| errors.is_empty());
+        Ok(Checked { properties: answers, error_free, errors, time_advances, coverage: self.job.coverage(watched) })
+    }
+}
+
+/// Answers the questions that the graph of this space decides.
+fn answer_from(space: &mut Space<'_>, formula: &Formula, questions: &mut [Question]) -> Result<(), Halt> {
+    let is_wanted = questions.iter().any(Question::needs_graph);
+    let Some(mut labelling) = is_wanted.then(|| Labelling::new(space, formula)).flatten() else { return Ok(()) };
+    let mut decided = Vec::new();
+    for question in questions.iter_mut().filter(|question| question.needs_graph()) {
+        let Some(holds) = labelling.verdict(question.root)? else { continue };
+        // A failed condition on the initial state is shown by that state.
+        let is_condition = matches!(formula.node(question.root), Node::Atom(_));
+        let mut evidence = Evidence::new(&mut labelling);
+        // That an invariant holds has no run to show, and asking would cost a fixpoint.
+        if !(holds && matches!(*formula.node(question.root), Node::Not(inner) if formula.goal_of(inner).is_some())) {
+            evidence.show(question.root, holds)?;
+        }
+        let shortest = evidence.is_shortest;
+        decided.push((
+            question,
+            holds,
+            shortest,
+            (evidence.shows_a_run || (is_condition && !holds)).then(|| evidence.into_path()),
+        ));
+    }
+    drop(labelling);
+    for (question, holds, shortest, path) in decided {
+        let verdict = if holds { Verdict::Holds } else { Verdict::Fails };
+        let answer = Answer { verdict, trace: path.map(|path| space.confirmed_trace(&path)).transpose()?, shortest };
+        if ![Verdict::Unknown, verdict].contains(&question.answer.verdict) {
+            return Err(InternalError("two searches gave opposite verdicts".into()).into());
+        }
+        let length = |answer: &Answer| answer.trace.as_ref().map_or(0, |trace| trace.steps.len());
+        if shortest || question.answer.verdict == Verdict::Unknown || length(&answer) < length(&question.answer) {
+            (question.answer, question.is_settled) = (answer, shortest);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,19 @@
+//! CTL on a graph that may be unfinished.
+//!
+//! Each subformula gets two sets of states: those where it surely holds, and those where it possibly does, whatever
+//! the unexpanded states lead to (Bruns and Godefroid, 1999). A verdict that these decide is final, so the search can
+//! stop. On a finished graph the two sets are one.
+
+mod evidence;
+mod fixpoint;
+mod formula;
+mod labelling;
+mod route;
+mod scout;
+mod waits;
+
+pub use evidence::Evidence;
+pub use formula::{Formula, Node, NodeId};
+pub use labelling::{Labelling, Set, Side};
+pub use scout::Scout;
+pub use waits::FOREVER;

@@ -1,0 +1,94 @@
+//! Interval arithmetic. A result covers every evaluation that does not fail.
+
+use model::{BinaryOp, Expr, Range, UnaryOp};
+
+/// The range of a result, and whether the exact one can lie outside 64 bits.
+pub fn binary(op: BinaryOp, a: Range, b: Range) -> (Range, bool) {
+    let [a_lo, a_hi, b_lo, b_hi] = [a.lo, a.hi, b.lo, b.hi].map(i128::from);
+    let (a_size, b_size) = (a_lo.abs().max(a_hi.abs()), b_lo.abs().max(b_hi.abs()).max(1));
+    let (lo, hi) = match op {
+        BinaryOp::Add => (a_lo + b_lo, a_hi + b_hi),
+        BinaryOp::Sub => (a_lo - b_hi, a_hi - b_lo),
+        BinaryOp::Mul => [a_lo * b_hi, a_hi * b_lo, a_hi * b_hi]
+            .into_iter()
+            .fold((a_lo * b_lo, a_lo * b_lo), |(lo, hi), corner| (lo.min(corner), hi.max(corner))),
+        BinaryOp::Div if b_lo > 0 => ((a_lo / b_lo).min(a_lo / b_hi), (a_hi / b_lo).max(a_hi / b_hi)),
+        BinaryOp::Div => (-a_size, a_size),
+        BinaryOp::Rem => (a_lo.max(1 - b_size).min(0), a_hi.min(b_size - 1).max(0)),
+        BinaryOp::Mod => ((b_lo + 1).min(0), (b_hi - 1).max(0)),
+        _ if op.is_comparison() => {
+            let can_be_true = satisfying(op, a, b).is_some();
+            let can_be_false = op.negated().is_some_and(|negated| satisfying(negated, a, b).is_some());
+            ((!can_be_false).into(), can_be_true.into())
+        }
+        _ => return (Range::ALL, true),
+    };
+    let clamp = |end: i128| end.clamp(i64::MIN.into(), i64::MAX.into()) as i64;
+    (Range::new(clamp(lo), clamp(hi)), i128::from(clamp(lo)) != lo || i128::from(clamp(hi)) != hi)
+}
+
+pub fn unary(op: UnaryOp, a: Range) -> Range {
+    match op {
+        UnaryOp::Not => binary(BinaryOp::Eq, a, Range::point(0)).0,
+        UnaryOp::Abs => Range::new(a.lo.max(0), a.lo.saturating_abs().max(a.hi.saturating_abs())),
+        UnaryOp::ToFloat => Range::ALL,
+    }
+}
+
+/// The values in `a` for which the comparison `a op b` can be true.
+pub fn satisfying(op: BinaryOp, a: Range, b: Range) -> Option<Range> {
+    a.meet(match op {
+        BinaryOp::Eq => b,
+        BinaryOp::Lt => Range::new(i64::MIN, b.hi.checked_sub(1)?),
+        BinaryOp::Le => Range::new(i64::MIN, b.hi),
+        BinaryOp::Gt => Range::new(b.lo.checked_add(1)?, i64::MAX),
+        BinaryOp::Ge => Range::new(b.lo, i64::MAX),
+        BinaryOp::Ne if b == Range::point(a.lo) => Range::new(a.lo.checked_add(1)?, i64::MAX),
+        BinaryOp::Ne if b == Range::point(a.hi) => Range::new(i64::MIN, a.hi - 1),
+        _ => Range::ALL,
+    })
+}
+
+/// A condition read as `operand op constant`, if it has that form.
+pub fn as_bound(condition: &Expr) -> Option<(&Expr, BinaryOp, Range)> {
+    match condition {
+        Expr::Binary(op, a, b) if let (true, Expr::Const(b)) = (op.is_comparison(), &**b) => {
+            Some((a, *op, Range::point(*b)))
+        }
+        Expr::Unary(UnaryOp::Not, a) => Some((a, BinaryOp::Eq, Range::point(0))),
+        Expr::Slot(_) | Expr::Local(_) => Some((condition, BinaryOp::Ne, Range::point(0))),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use BinaryOp::*;
+
+    #[test]
+    fn intervals_cover_every_result() {
+        let mut random = fastrand::Rng::with_seed(2);
+        let mut number =
+            || [0, i64::MIN + 4, i64::MAX - 4, 1 << 32][random.usize(..8).saturating_sub(4)] + random.i64(-4..=4);
+        for _ in 0..20_000 {
+            let [mut a, mut b] = [(); 2].map(|()| [number(), number(), number()]);
+            a.sort_unstable();
+            b.sort_unstable();
+            let (left, right) = (Range::new(a[0], a[2]), Range::new(b[0], b[2]));
+            for op in [Add, Sub, Mul, Div, Rem, Mod, Pow, Eq, Ne, Lt, Le, Gt, Ge] {
+                let (range, overflows) = binary(op, left, right);
+                match op.apply(a[1], b[1]) {
+                    Ok(value) => assert!(range.contains(value), "{a:?} {op:?} {b:?}"),
+                    Err(failure) => assert!(failure != model::Failure::TooLarge || overflows, "{a:?} {op:?} {b:?}"),
+                }
+                if op.is_comparison() && op.apply(a[1], b[1]) == Ok(1) {
+                    assert!(satisfying(op, left, right).is_some_and(|kept| kept.contains(a[1])));
+                }
+            }
+            for op in [UnaryOp::Not, UnaryOp::Abs] {
+                assert!(op.apply(a[1]).ok().is_none_or(|value| unary(op, left).contains(value)));
+            }
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! Where each slot sits in the words of a packed state.
+
+use model::{Range, SlotId, State};
+
+/// A slot is stored as its distance from `range.lo`. It never straddles two words.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Field {
+    pub word: usize,
+    pub shift: u32,
+    /// The values that fit.
+    pub range: Range,
+}
+
+pub fn bits_for(range: Range) -> u32 {
+    u64::BITS - range.width().leading_zeros()
+}
+
+impl Field {
+    pub fn bits(self) -> u32 {
+        bits_for(self.range)
+    }
+
+    /// Before the shift.
+    #[inline]
+    pub fn mask(self) -> u64 {
+        u64::MAX.unbounded_shr(self.range.width().leading_zeros())
+    }
+
+    #[inline]
+    pub fn read(self, words: &[u64]) -> i64 {
+        self.range.lo.wrapping_add_unsigned(words[self.word] >> self.shift & self.mask())
+    }
+
+    /// The value must fit.
+    #[inline]
+    pub fn write(self, value: i64, words: &mut [u64]) {
+        let word = &mut words[self.word];
+        *word = *word & !(self.mask() << self.shift) | value.abs_diff(self.range.lo) << self.shift;
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Layout {
+    pub fields: Vec<Field>,
+    /// At least one.
+    pub words: usize,
+}
+
+impl Layout {
+    /// Packs the slots in order, which keeps what one step changes within few words.
+    pub fn new(ranges: impl IntoIterator<Item = Range>) -> Self {
+        let (mut word, mut used) = (0, 0);
+        let place = |range| {
+            let bits = bits_for(range);
+            if used + bits > u64::BITS {
+                (word, used) = (word + 1, 0);
+            }
+            used += bits;
+            Field { word, shift: (used - bits) % u64::BITS, range }
+        };
+        Self { fields: ranges.into_iter().map(place).collect(), words: word + 1 }
+    }
+
+    pub fn field(&self, slot: SlotId) -> Field {
+        self.fields[slot.index()]
+    }
+
+    pub fn unpack(&self, words: &[u64], state: &mut State) {
+        state.clear();
+        state.extend(self.fields.iter().map(|field| field.read(words)));
+    }
+
+    /// Sets `packed` to the states in `states`, which are `size` words apart and laid out as `old`. They must fit.
+    pub fn convert(&self, old: &Self, states: &[u64], size: usize, packed: &mut Vec<u64>) {
+        packed.clear();
+        if self == old {
+            return states.chunks_exact(size).for_each(|state| packed.extend(&state[..self.words]));
+        }
+        packed.resize(states.len() / size * self.words, 0);
+        for (new, old) in self.fields.iter().zip(&old.fields) {
+            let pairs = packed.chunks_exact_mut(self.words).zip(states.chunks_exact(size));
+            pairs.for_each(|(words, state)| new.write(old.read(state), words));
+        }
+    }
+
+    /// Appends the words of a state that fits.
+    pub fn pack(&self, state: &[i64], packed: &mut Vec<u64>) {
+        let start = packed.len();
+        packed.resize(start + self.words, 0);
+        self.fields.iter().zip(state).for_each(|(field, &value)| field.write(value, &mut packed[start..]));
+    }
+}

@@ -1,0 +1,13 @@
+//! From a state to a 64-bit key and back: slots are packed into words, and several words are folded into one.
+
+pub mod bounds;
+pub mod interval;
+mod layout;
+mod sample;
+mod tree;
+mod widths;
+
+pub use layout::Layout;
+pub use sample::sample;
+pub use tree::{Folding, Tree, TreeFull, place};
+pub use widths::Widths;

@@ -1,0 +1,131 @@
+//! From ids of states to a trace. The reference interpreter finds each step again, so a trace never rests on the
+//! compiled rules.
+
+use std::ops::ControlFlow;
+
+use model::{End, Firing, Interpreter, Outcome, RuleId, Step, Trace};
+
+use crate::InternalError;
+use crate::program::{Probe, Site, flag};
+use crate::space::{Halt, Origin, Space};
+use crate::store::Id;
+
+#[derive(Clone, Debug, Default)]
+pub struct Path {
+    /// Each state, and whether the step to it must be the passing of time, or must not, if that matters.
+    pub states: Vec<(Id, Option<bool>)>,
+    pub end: End,
+}
+
+fn contradiction(what: &str) -> Halt {
+    InternalError(format!("the reference interpreter does not confirm {what}")).into()
+}
+
+impl Space<'_> {
+    /// A shortest path to a state of a breadth-first search.
+    pub fn path_to(&mut self, mut id: Id) -> Result<Path, Halt> {
+        let mut states = vec![(id, None)];
+        while id >= self.start.count {
+            // Each worker's origins are in order, and together they cover the ids.
+            let latest = |origins: &[Origin]| {
+                origins[..origins.partition_point(|origin| origin.first_child <= id)].last().cloned()
+            };
+            let origin = self
+                .workers
+                .iter()
+                .filter_map(|worker| latest(&worker.origins))
+                .max_by_key(|origin| origin.first_child);
+            id = self.parent_among(origin.map_or(0..0, |origin| origin.parents), id)?;
+            states.push((id, None));
+        }
+        states.reverse();
+        Ok(Path { states, end: End::Open })
+    }
+
+    fn parent_among(&mut self, mut parents: std::ops::Range<Id>, child: Id) -> Result<Id, Halt> {
+        while parents.len() > 1 {
+            let worker = &mut self.workers[0];
+            if let Err(pause) = worker.generate(&self.shared, parents.clone(), false) {
+                self.resume(pause)?;
+                continue;
+            }
+            let key = self.shared.states.key(child);
+            match worker.successors().iter().position(|&successor| successor == key) {
+                Some(at) => {
+                    return Ok(parents.start + worker.steps.ends.partition_point(|&end| end as usize <= at) as Id);
+                }
+                None => parents.start += worker.steps.ends.len() as Id,
+            }
+        }
+        parents.next().ok_or_else(|| InternalError("a stored state has no parent".into()).into())
+    }
+
+    pub fn trace(&self, path: &Path) -> Result<Trace, Halt> {
+        let network = self.shared.setting.program.network;
+        let mut state = self.state(path.states[0].0);
+        let start = Interpreter::new(network).fire(&network.start, &mut network.blank_state(), |firing| {
+            let found = firing.outcome == Outcome::Successor && firing.state == state;
+            if found { ControlFlow::Break(firing.choices.to_vec()) } else { ControlFlow::Continue(()) }
+        });
+        let start = start.break_value().ok_or_else(|| contradiction("an initial state"))?;
+        let mut steps = Vec::with_capacity(path.states.len());
+        for &(id, tick) in &path.states[1..] {
+            let next = self.state(id);
+            steps.push(self.step_from(&mut state, |rule, firing| {
+                firing.outcome == Outcome::Successor
+                    && firing.state == next
+                    && tick.is_none_or(|tick| tick == network.is_tick(rule))
+            })?);
+            state = next;
+        }
+        Ok(Trace { start, steps, end: path.end })
+    }
+
+    fn step_from(&self, state: &mut [i64], mut wanted: impl FnMut(RuleId, &Firing<'_>) -> bool) -> Result<Step, Halt> {
+        let program = self.shared.setting.program;
+        let mut interpreter = Interpreter::new(program.network);
+        let found = program.rules_at(state).collect::<Vec<_>>().into_iter().try_for_each(|rule| {
+            interpreter.fire(program.network.rule(rule), state, |firing| match wanted(rule, &firing) {
+                true => ControlFlow::Break(Step { rule, choices: firing.choices.to_vec() }),
+                false => ControlFlow::Continue(()),
+            })
+        });
+        found.break_value().ok_or_else(|| contradiction("a step"))
+    }
+
+    /// A shortest trace to a state that was first seen with the probe true.
+    pub fn trace_to(&mut self, id: Id, probe: Probe) -> Result<Trace, Halt> {
+        let flags = self.reference_flags(id)?;
+        if flags.is_empty() || !probe.is_set(flags) {
+            return Err(contradiction("a condition at the end of a trace"));
+        }
+        let path = self.path_to(id)?;
+        self.trace(&path)
+    }
+
+    /// The trace of a path through the graph, once the interpreter agrees with every label along it.
+    pub fn confirmed_trace(&mut self, path: &Path) -> Result<Trace, Halt> {
+        let probes = (0..flag::COUNT + self.shared.setting.program.labelled).map(Probe);
+        for &(id, _) in &path.states {
+            if self.shared.graph.as_ref().is_some_and(|graph| graph.is_expanded(id)) {
+                let flags = self.reference_flags(id)?.to_vec();
+                let agrees =
+                    |probe: Probe| self.shared.graph.iter().all(|graph| graph.has(id, probe) == probe.is_set(&flags));
+                if flags.is_empty() || !probes.clone().all(agrees) {
+                    return Err(contradiction("the conditions along a trace"));
+                }
+            }
+        }
+        self.trace(path)
+    }
+
+    /// A shortest trace whose last step raises the error of this site, first seen in the state `id`.
+    pub fn trace_to_error(&mut self, id: Id, site: Site) -> Result<Trace, Halt> {
+        let path = self.path_to(id)?;
+        let mut trace = self.trace(&path)?;
+        let raises = |rule, firing: &Firing<'_>| matches!(firing.outcome, Outcome::Failed(failure) if Site::of_failure(failure, rule) == site);
+        trace.steps.push(self.step_from(&mut self.state(id), raises)?);
+        trace.end = End::Error;
+        Ok(trace)
+    }
+}

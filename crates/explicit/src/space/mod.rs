@@ -1,0 +1,209 @@
+//! The states found so far, and everything needed to expand any of them.
+//!
+//! Workers share it read-only but for atomic insertions. When one cannot go on, it reports a [`Pause`], the others
+//! finish their batch, and the cause is put right with exclusive access. Expanding a state twice does no harm, so an
+//! abandoned batch is simply done again.
+
+mod graph;
+mod repack;
+mod start;
+mod worker;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use base::{Budget, Stop};
+pub use graph::Graph;
+use model::State;
+pub use start::Start;
+pub use worker::{Origin, Pause, Worker};
+
+use crate::crew::Crew;
+use crate::encode::{Layout, Tree, TreeFull, Widths};
+use crate::program::{Probe, Program, Site};
+use crate::step::Code;
+use crate::store::{Cramped, Id, Store};
+use crate::{InternalError, Pace};
+
+/// Why a search cannot go on.
+#[derive(Clone, Debug)]
+pub enum Halt {
+    Stopped(Stop),
+    Internal(InternalError),
+}
+
+impl From<Stop> for Halt {
+    fn from(stop: Stop) -> Self {
+        Self::Stopped(stop)
+    }
+}
+
+impl From<InternalError> for Halt {
+    fn from(error: InternalError) -> Self {
+        Self::Internal(error)
+    }
+}
+
+/// What stays the same throughout a job.
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
+    pub program: &'a Program<'a>,
+    pub budget: &'a Budget,
+    pub crew: &'a Crew,
+    pub pace: Pace,
+}
+
+/// How much to remember. Each level includes the one before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Keep {
+    Counts,
+    /// Enough to find a shortest way to any state afterwards.
+    Paths,
+    Graph,
+}
+
+/// What the workers share.
+pub struct Shared<'a> {
+    pub setting: Setting<'a>,
+    pub keep: Keep,
+    pub layout: Layout,
+    pub tree: Tree,
+    pub code: Option<Arc<Code<'a>>>,
+    pub states: Store,
+    pub graph: Option<Graph>,
+}
+
+pub struct Space<'a> {
+    pub shared: Shared<'a>,
+    /// The first does all the work that is not shared out.
+    pub workers: Vec<Worker>,
+    pub start: Start,
+    widths: Widths<'a>,
+    fans: Vec<usize>,
+    /// How much interpreted work makes compiling worth its time.
+    compile_after: u64,
+    /// Memory that another space of the same job holds.
+    pub bytes_elsewhere: usize,
+}
+
+impl<'a> Space<'a> {
+    /// An empty space. [`Self::add_initial_states`] comes next.
+    pub fn new(setting: Setting<'a>, keep: Keep) -> Result<Self, Stop> {
+        let program = setting.program;
+        let widths = Widths::new(program.network, &program.bounds.slots);
+        let layout = widths.layout();
+        let states = Store::new(keep == Keep::Graph)?;
+        let graph = (keep == Keep::Graph).then(|| Graph::new(program, states.capacity())).transpose()?;
+        let compile_after = match setting.pace {
+            Pace::Tuned => 30_000 + 20 * program.size() as u64,
+            Pace::Eager => 0,
+            Pace::Interpreted => u64::MAX,
+        };
+        let shared = Shared { setting, keep, tree: Tree::new(layout.words, &[])?, layout, code: None, states, graph };
+        let (workers, start) = (vec![Worker::new(program)], Start::default());
+        Ok(Self { shared, workers, start, widths, fans: Vec::new(), compile_after, bytes_elsewhere: 0 })
+    }
+
+    /// An empty space that keeps its graph, and reuses this one's layout and code.
+    pub fn sibling(&self) -> Result<Self, Stop> {
+        let mut sibling = Self::new(self.shared.setting, Keep::Graph)?;
+        sibling.shared.tree = Tree::new(self.shared.layout.words, &self.fans)?;
+        (sibling.shared.layout, sibling.shared.code) = (self.shared.layout.clone(), self.shared.code.clone());
+        (sibling.widths, sibling.fans) = (self.widths.clone(), self.fans.clone());
+        Ok(sibling)
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.shared.states.len()
+    }
+
+    pub fn transitions(&self) -> u64 {
+        self.workers.iter().map(|worker| worker.transitions).sum()
+    }
+
+    /// The first expanded state in which the probe is true.
+    pub fn first_with(&self, probe: Probe) -> Option<Id> {
+        self.workers.iter().map(|worker| worker.firsts[probe.0]).min().filter(|&id| id != Id::MAX)
+    }
+
+    /// The first expanded state in which a step reached the site.
+    pub fn first_at(&self, site: Site) -> Option<Id> {
+        let at = self.shared.setting.program.site_index(site);
+        self.workers.iter().map(|worker| worker.steps.hits[at]).min().filter(|&id| id != Id::MAX)
+    }
+
+    pub fn state(&self, id: Id) -> State {
+        let (mut nodes, mut state) = (Vec::new(), Vec::new());
+        self.shared.tree.unfold(self.shared.states.keys(id..id + 1), &mut nodes);
+        self.shared.layout.unpack(&nodes, &mut state);
+        state
+    }
+
+    pub fn bytes(&self) -> usize {
+        let Shared { states, tree, graph, .. } = &self.shared;
+        let graph = graph.as_ref().map_or(0, |graph| graph.bytes(states.len()));
+        states.bytes() + tree.bytes() + graph + self.workers.iter().map(Worker::bytes).sum::<usize>()
+    }
+
+    /// How much more memory may be used.
+    pub fn spare_bytes(&self) -> Result<usize, Stop> {
+        /// The program itself, with its model and the compiler.
+        const FIXED: usize = 12 << 20;
+        let (budget, used) = (self.shared.setting.budget, self.bytes() + self.bytes_elsewhere);
+        // Asking the system for its free memory would cost a small model more than its search.
+        if budget.max_memory.is_none() && used < 1 << 18 {
+            return Ok(1 << 26);
+        }
+        let limit = budget.memory_limit();
+        let allowed = usize::try_from(limit).unwrap_or(usize::MAX);
+        (allowed - FIXED.min(allowed / 2)).checked_sub(used).ok_or(Stop::Memory(limit))
+    }
+
+    pub fn require_bytes(&self, bytes: usize) -> Result<(), Stop> {
+        if bytes <= self.spare_bytes()? { Ok(()) } else { Err(Stop::Memory(self.shared.setting.budget.memory_limit())) }
+    }
+
+    /// Expands some states from the front of `ids` on the calling thread, and tells how many.
+    #[inline]
+    pub fn expand(&mut self, ids: Range<Id>) -> Result<Id, Halt> {
+        loop {
+            if self.shared.code.is_none() && self.workers[0].work >= self.compile_after {
+                self.compile(ids.start)?;
+            }
+            match self.workers[0].expand(&self.shared, ids.clone(), false) {
+                Ok(done) => return Ok(done),
+                Err(pause) => self.resume(pause)?,
+            }
+        }
+    }
+
+    /// Puts right the cause of a pause.
+    #[cold]
+    pub fn resume(&mut self, pause: Pause) -> Result<(), Halt> {
+        let (spare, setting) = (self.spare_bytes()?, self.shared.setting);
+        let Shared { states, tree, graph, .. } = &mut self.shared;
+        match pause {
+            Pause::Stopped(stop) => return Err(stop.into()),
+            Pause::Narrow(id) => self.widen(id)?,
+            Pause::Tree(TreeFull::Ids { level }) => {
+                tree.fans_after_overflow(level, &mut self.fans);
+                self.repack(self.shared.layout.clone())?;
+            }
+            Pause::Tree(TreeFull::Store { level, more }) => grow(tree.store_mut(level), more, spare, setting)?,
+            Pause::States(more) => {
+                grow(states, more, spare, setting)?;
+                graph.iter_mut().try_for_each(|graph| graph.make_room_for_states(states.capacity()))?;
+            }
+            Pause::Edges => graph.iter_mut().try_for_each(Graph::make_room_for_edges)?,
+        }
+        Ok(())
+    }
+}
+
+fn grow(store: &mut Store, more: usize, spare: usize, setting: Setting<'_>) -> Result<(), Stop> {
+    store.grow(more, spare, setting.crew).map_err(|cramped| match cramped {
+        Cramped::Memory => Stop::Memory(setting.budget.memory_limit()),
+        Cramped::Stopped(stop) => stop,
+    })
+}

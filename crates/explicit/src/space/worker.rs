@@ -1,0 +1,179 @@
+//! One thread's share of a search: a batch of states in, their successors stored.
+
+use std::ops::Range;
+
+use base::Stop;
+
+use super::{Keep, Shared};
+use crate::encode::{Folding, TreeFull};
+use crate::program::Program;
+use crate::step::{Hitch, Input, Interpreted, Steps};
+use crate::store::{Full, Id, Lookups};
+
+/// The most states in a batch.
+const BATCH: Id = 512;
+
+/// Why a batch was given up.
+#[derive(Clone, Copy, Debug)]
+pub enum Pause {
+    Stopped(Stop),
+    /// A successor of this state does not fit the layout.
+    Narrow(Id),
+    Tree(TreeFull),
+    /// The store needs room for this many more.
+    States(usize),
+    Edges,
+}
+
+/// The states from `first_child` on, up to the next origin's, are successors of `parents`. One of these for each
+/// batch is all that traces cost before one is needed.
+#[derive(Clone, Debug)]
+pub struct Origin {
+    pub first_child: Id,
+    pub parents: Range<Id>,
+}
+
+#[repr(align(128))]
+pub struct Worker {
+    pub steps: Steps,
+    nodes: Vec<u64>,
+    odometer: Vec<(u64, u64)>,
+    folding: Folding,
+    lookups: Lookups,
+    /// How many states to try in the next batch.
+    appetite: Id,
+    pub transitions: u64,
+    pub stuck: u64,
+    /// Spent in the interpreter.
+    pub work: u64,
+    pub origins: Vec<Origin>,
+    /// For each flag, the first state that this worker saw with it.
+    pub firsts: Vec<Id>,
+    seen: Vec<u64>,
+    /// Set when a flag is seen for the first time.
+    pub has_news: bool,
+}
+
+impl Worker {
+    pub fn new(program: &Program<'_>) -> Self {
+        Self {
+            steps: Steps::new(program),
+            nodes: Vec::new(),
+            odometer: Vec::new(),
+            folding: Folding::default(),
+            lookups: Lookups::default(),
+            appetite: 1,
+            transitions: 0,
+            stuck: 0,
+            work: 0,
+            origins: Vec::new(),
+            firsts: vec![Id::MAX; program.flag_words() * 64],
+            seen: vec![0; program.flag_words()],
+            has_news: false,
+        }
+    }
+
+    pub fn bytes(&self) -> usize {
+        // The lookups hold about two words for each successor.
+        self.origins.len() * size_of::<Origin>() + (self.steps.out.len() * 3 + self.nodes.len()) * size_of::<u64>()
+    }
+
+    /// The keys that [`Self::generate`] made.
+    #[inline(always)]
+    pub fn successors(&self) -> &[u64] {
+        &self.steps.out[..self.steps.ends.last().map_or(0, |&end| end as usize)]
+    }
+
+    /// Computes the successors of some states from the front of `ids`, without storing them.
+    #[inline(always)]
+    pub fn generate(&mut self, shared: &Shared<'_>, ids: Range<Id>, concurrent: bool) -> Result<(), Pause> {
+        let (program, budget, size) = (shared.setting.program, shared.setting.budget, shared.tree.size());
+        let count = self.appetite.min(ids.end - ids.start);
+        shared.tree.unfold(shared.states.keys(ids.start..ids.start + count), &mut self.nodes);
+        let input = Input { first: ids.start, count: count as usize, nodes: &self.nodes, size };
+        let stepped = match &shared.code {
+            Some(code) => self.steps.run(&mut code.stepper(&mut self.odometer, budget), input, program, budget),
+            None => interpret(&mut self.steps, shared, input, &mut self.work),
+        };
+        stepped.map_err(|hitch| match hitch {
+            Hitch::Narrow(id) => Pause::Narrow(id),
+            Hitch::Stopped(stop) => Pause::Stopped(stop),
+        })?;
+        let done = self.steps.ends.len() as Id;
+        if done < count || count == self.appetite {
+            // Long states are unfolded in vain if they do not fit the batch, and the interpreter is slow to return.
+            let most = if shared.code.is_some() { (BATCH * 16 / size as Id).clamp(1, BATCH) } else { 8 };
+            self.appetite = (done + done / 8 + 1).min(most);
+        }
+        if size > 1 {
+            let Steps { out, ends, .. } = &mut self.steps;
+            shared
+                .tree
+                .fold(&self.nodes, out.as_chunks_mut().0, ends, &mut self.folding, concurrent)
+                .map_err(Pause::Tree)?;
+            (0..ends[ends.len() - 1] as usize).for_each(|at| out[at] = out[2 * at + 1]);
+        }
+        Ok(())
+    }
+
+    /// Expands some states from the front of `ids`, and tells how many.
+    #[inline(always)]
+    pub fn expand(&mut self, shared: &Shared<'_>, ids: Range<Id>, concurrent: bool) -> Result<Id, Pause> {
+        shared.setting.budget.poll().map_err(Pause::Stopped)?;
+        self.generate(shared, ids.clone(), concurrent)?;
+        let (done, count) = (self.steps.ends.len(), self.successors().len());
+        let keys = &self.steps.out[..count];
+        let fresh =
+            shared.states.insert(keys, &mut self.lookups, concurrent).map_err(|Full(more)| Pause::States(more))?;
+        if shared.keep >= Keep::Paths && !fresh.is_empty() {
+            self.origins.push(Origin { first_child: fresh.start, parents: ids.start..ids.start + done as Id });
+        }
+        let flags = &self.steps.flags[..done * self.seen.len()];
+        if let Some(graph) = &shared.graph {
+            graph.record(ids.start, &self.steps.ends, self.lookups.ids(), flags).ok_or(Pause::Edges)?;
+        }
+        if !matches!(self.seen[..], [seen] if flags.iter().fold(seen, |all, word| all | word) == seen) {
+            self.note_flags(ids.start, done);
+        }
+        self.transitions += count as u64;
+        self.stuck += self.steps.stuck;
+        Ok(done as Id)
+    }
+
+    #[inline(never)]
+    fn note_flags(&mut self, first: Id, count: usize) {
+        for (id, flags) in (first..).zip(self.steps.flags.chunks_exact(self.seen.len()).take(count)) {
+            for (word, (seen, flags)) in self.seen.iter_mut().zip(flags).enumerate() {
+                while flags & !*seen != 0 {
+                    let bit = (flags & !*seen).trailing_zeros();
+                    *seen |= 1 << bit;
+                    (self.firsts[word * 64 + bit as usize], self.has_news) = (id, true);
+                }
+            }
+        }
+    }
+}
+
+#[inline(never)]
+pub(super) fn interpret(steps: &mut Steps, shared: &Shared<'_>, input: Input<'_>, work: &mut u64) -> Result<(), Hitch> {
+    let (program, budget) = (shared.setting.program, shared.setting.budget);
+    let mut stepper = Interpreted::new(program, &shared.layout, budget);
+    let stepped = steps.run(&mut stepper, input, program, budget);
+    *work += stepper.work;
+    stepped
+}
+
+impl super::Space<'_> {
+    /// The flags of an expanded state, as the reference interpreter finds them.
+    pub fn reference_flags(&mut self, id: Id) -> Result<&[u64], Stop> {
+        let (shared, worker) = (&self.shared, &mut self.workers[0]);
+        shared.tree.unfold(shared.states.keys(id..id + 1), &mut worker.nodes);
+        let input = Input { first: id, count: 1, nodes: &worker.nodes, size: shared.tree.size() };
+        match interpret(&mut worker.steps, shared, input, &mut 0) {
+            Err(Hitch::Stopped(stop)) => Err(stop),
+            // The compiled rules found no such successor, so no flags can agree with theirs.
+            Err(Hitch::Narrow(_)) => Ok(&[]),
+            Ok(()) => Ok(&worker.steps.flags[..worker.seen.len()]),
+        }
+    }
+}

@@ -1,0 +1,218 @@
+//! Calling generated code, and what it calls back.
+#![allow(unsafe_code)]
+
+use std::sync::Mutex;
+
+use base::Budget;
+use cranelift_jit::JITModule;
+use model::{BinaryOp, Choices, Failure, Network, UnaryOp};
+
+use crate::program::{Program, flag};
+use crate::step::{Expansion, Stepper};
+use crate::store::Id;
+
+/// What generated code shares with its caller while it expands one state.
+#[repr(C)]
+pub struct Frame<'a> {
+    pub flags: u64,
+    pub id: Id,
+    pub hits: *mut Id,
+    /// A rule with choices may write a successor only up to here. The others always have room.
+    pub limit: *mut u64,
+    /// The value of the last [`binary`] or [`unary`].
+    pub result: i64,
+    /// How many choices this run of the rule has made.
+    depth: usize,
+    odometer: &'a mut Vec<(u64, u64)>,
+    runs: u32,
+    network: &'a Network,
+    budget: &'a Budget,
+}
+
+/// For rules, takes and gives the end of the output. For probes, takes whether the state is idle and gives bits.
+type Function = unsafe extern "C" fn(&mut Frame<'_>, *const u64, usize) -> usize;
+
+/// A test on one word of a state.
+pub struct Rest {
+    pub word: usize,
+    pub mask: u64,
+    pub bits: u64,
+}
+
+pub struct Part {
+    function: Function,
+    /// Where all of these hold, none of the part's rules is enabled.
+    rest: Option<Vec<Rest>>,
+}
+
+impl Part {
+    /// `address` is that of a function from [`super::part::build`].
+    pub(super) fn new(address: *const u8, rest: Option<Vec<Rest>>) -> Self {
+        // SAFETY: every part is built with the signature of `Function`, in the platform's C convention.
+        Self { function: unsafe { std::mem::transmute::<*const u8, Function>(address) }, rest }
+    }
+
+    #[inline(always)]
+    fn is_at_rest(&self, words: &[u64]) -> bool {
+        self.rest.as_ref().is_some_and(|tests| tests.iter().all(|test| words[test.word] & test.mask == test.bits))
+    }
+}
+
+pub struct Code<'a> {
+    module: Mutex<Option<JITModule>>,
+    /// The code points into it.
+    program: &'a Program<'a>,
+    words: usize,
+    sites: usize,
+    moves: Vec<Part>,
+    tick: Option<Part>,
+    probes: Vec<Part>,
+    /// The output of every rule firing once, in words.
+    reserve: usize,
+}
+
+impl<'a> Code<'a> {
+    pub(super) fn new(
+        module: JITModule,
+        program: &'a Program<'a>,
+        words: usize,
+        moves: Vec<Part>,
+        tick: Option<Part>,
+        probes: Vec<Part>,
+        reserve: usize,
+    ) -> Self {
+        Self {
+            module: Mutex::new(Some(module)),
+            program,
+            words,
+            sites: program.sites().count(),
+            moves,
+            tick,
+            probes,
+            reserve,
+        }
+    }
+
+    /// `odometer` is working space.
+    #[inline]
+    pub fn stepper<'s>(&'s self, odometer: &'s mut Vec<(u64, u64)>, budget: &'s Budget) -> impl Stepper + 's {
+        let (hits, limit, network) = (std::ptr::null_mut(), std::ptr::null_mut(), self.program.network);
+        Compiled {
+            code: self,
+            frame: Frame { flags: 0, id: 0, hits, limit, result: 0, depth: 0, odometer, runs: 0, network, budget },
+        }
+    }
+}
+
+impl Drop for Code<'_> {
+    fn drop(&mut self) {
+        if let Ok(module) = self.module.get_mut()
+            && let Some(module) = module.take()
+        {
+            // SAFETY: the functions are reachable through `self` alone.
+            unsafe { module.free_memory() };
+        }
+    }
+}
+
+struct Compiled<'s> {
+    code: &'s Code<'s>,
+    frame: Frame<'s>,
+}
+
+impl Stepper for Compiled<'_> {
+    #[inline(always)]
+    fn reserve(&self) -> usize {
+        self.code.reserve
+    }
+
+    #[inline(always)]
+    fn expand(
+        &mut self,
+        id: Id,
+        words: &[u64],
+        out: &mut [u64],
+        start: usize,
+        probes: &mut [u64],
+        hits: &mut [Id],
+    ) -> Expansion {
+        let Self { code, frame } = self;
+        assert!(words.len() >= code.words && start + code.reserve <= out.len() && hits.len() == code.sites);
+        let (room, out) = (out.len() - code.reserve, out.as_mut_ptr());
+        (frame.flags, frame.id, frame.hits, frame.limit) =
+            (flag::EXPANDED, id, hits.as_mut_ptr(), out.wrapping_add(room));
+        // SAFETY: the code reads `code.words` words, and writes one hit for each site. It writes at most `reserve`
+        // words past `limit`. The assertion covers all three.
+        let mut call = |part: &Part, argument| unsafe { (part.function)(frame, words.as_ptr(), argument) };
+        let begin = out.wrapping_add(start).expose_provenance();
+        let mut end = begin;
+        for part in &code.moves {
+            if !part.is_at_rest(words) {
+                end = call(part, end);
+            }
+        }
+        let moved = end;
+        if let Some(tick) = &code.tick {
+            end = call(tick, end);
+        }
+        probes[0] = 0;
+        for (word, part) in probes.iter_mut().zip(&code.probes) {
+            *word = call(part, usize::from(moved == begin)) as u64;
+        }
+        let ticks = if end == moved { 0 } else { flag::TICKS };
+        Expansion { end: start + (end - begin) / size_of::<u64>(), flags: frame.flags | ticks, idle: moved == begin }
+    }
+}
+
+/// What [`binary`] and [`unary`] return.
+pub mod status {
+    pub const VALUE: i64 = 0;
+    pub const ERROR: i64 = 1;
+    pub const LIMIT: i64 = 2;
+}
+
+impl Frame<'_> {
+    fn keep(&mut self, result: Result<i64, Failure>) -> i64 {
+        self.result = result.unwrap_or(0);
+        match result {
+            Ok(_) => status::VALUE,
+            Err(Failure::TooLarge) => status::LIMIT,
+            Err(_) => status::ERROR,
+        }
+    }
+}
+
+pub extern "C" fn binary(frame: &mut Frame<'_>, op: &BinaryOp, a: i64, b: i64) -> i64 {
+    frame.keep(op.apply(a, b))
+}
+
+pub extern "C" fn unary(frame: &mut Frame<'_>, op: &UnaryOp, a: i64) -> i64 {
+    frame.keep(op.apply(a))
+}
+
+/// Starts a rule that has choices.
+pub extern "C" fn rewind(frame: &mut Frame<'_>) -> i64 {
+    frame.odometer.clear();
+    frame.depth = 0;
+    0
+}
+
+pub extern "C" fn choose(frame: &mut Frame<'_>, among: &Choices) -> i64 {
+    if frame.depth == frame.odometer.len() {
+        frame.odometer.push((0, among.last(frame.network)));
+    }
+    frame.depth += 1;
+    among.value(frame.network, frame.odometer[frame.depth - 1].0)
+}
+
+/// Moves to the next combination of choices, and tells whether there is one.
+pub extern "C" fn advance(frame: &mut Frame<'_>) -> i64 {
+    frame.depth = 0;
+    frame.runs = frame.runs.wrapping_add(1);
+    if frame.runs.is_multiple_of(1024) && frame.budget.poll().is_err() {
+        frame.flags |= flag::STOPPED;
+        return 0;
+    }
+    while frame.odometer.pop_if(|(position, last)| position == last).is_some() {}
+    frame.odometer.last_mut().map(|(position, _)| *position += 1).is_some().into()
+}

@@ -1,0 +1,92 @@
+//! Large zeroed arrays of atomics, on huge pages where the system has them.
+#![allow(unsafe_code)]
+
+use std::marker::PhantomData;
+use std::ops::{Deref, Range};
+use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64};
+
+use base::Stop;
+use memmap2::MmapRaw;
+
+pub const HUGE_PAGE: usize = 2 << 20;
+
+/// An atomic integer: any bits are a value, and it may change behind a shared reference.
+pub trait Cell {}
+impl Cell for AtomicU8 {}
+impl Cell for AtomicU32 {}
+impl Cell for AtomicU64 {}
+
+/// Pages cost memory only once they are touched.
+pub struct Column<T> {
+    map: MmapRaw,
+    cells: PhantomData<T>,
+}
+
+impl<T: Cell> Column<T> {
+    /// At least `len` cells. If the system refuses them, the search has run out of memory.
+    pub fn new(len: usize) -> Result<Self, Stop> {
+        let bytes = Self::bytes_for(len);
+        let map = memmap2::MmapMut::map_anon(bytes).map_err(|_| Stop::Refused(bytes as u64))?;
+        let column = Self { map: map.into(), cells: PhantomData };
+        column.ask_for_huge_pages();
+        Ok(column)
+    }
+
+    fn bytes_for(len: usize) -> usize {
+        let bytes = len.max(1) * size_of::<T>();
+        // Linux aligns a mapping for huge pages only if it is a whole number of them.
+        bytes.next_multiple_of(if bytes >= HUGE_PAGE { HUGE_PAGE } else { 4096 })
+    }
+
+    fn ask_for_huge_pages(&self) {
+        #[cfg(target_os = "linux")]
+        if self.map.len() >= HUGE_PAGE {
+            // Without them the search is only slower.
+            let _ = self.map.advise(memmap2::Advice::HugePage);
+        }
+    }
+
+    /// Makes room for at least `len` cells, and keeps the contents.
+    pub fn extend_to(&mut self, len: usize) -> Result<(), Stop> {
+        if len <= self.len() {
+            return Ok(());
+        }
+        #[cfg(target_os = "linux")]
+        {
+            let bytes = Self::bytes_for(len);
+            // SAFETY: the mapping is anonymous, and `&mut self` shows that nothing points into it.
+            unsafe { self.map.remap(bytes, memmap2::RemapOptions::new().may_move(true)) }
+                .map_err(|_| Stop::Refused(bytes as u64))?;
+            self.ask_for_huge_pages();
+        }
+        #[cfg(not(target_os = "linux"))]
+        {
+            let larger = Self::new(len)?;
+            // SAFETY: the two mappings are distinct, the new one is longer, and neither is shared.
+            unsafe { larger.map.as_mut_ptr().copy_from_nonoverlapping(self.map.as_ptr(), self.map.len()) };
+            *self = larger;
+        }
+        Ok(())
+    }
+
+    /// Gives back the whole huge pages within `cells`, whose values become unspecified.
+    pub fn release(&self, cells: Range<usize>) {
+        let start = (cells.start * size_of::<T>()).next_multiple_of(HUGE_PAGE);
+        let end = (cells.end * size_of::<T>()).min(self.map.len()) / HUGE_PAGE * HUGE_PAGE;
+        if start < end {
+            // SAFETY: the pages stay mapped, and atomics may change behind a shared reference.
+            #[cfg(unix)]
+            let _ = unsafe { self.map.unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, start, end - start) };
+        }
+    }
+}
+
+impl<T: Cell> Deref for Column<T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        // SAFETY: the mapping is page-aligned, initialised and owned by `self`, and any bits are a `Cell`.
+        unsafe { std::slice::from_raw_parts(self.map.as_ptr().cast(), self.map.len() / size_of::<T>()) }
+    }
+}

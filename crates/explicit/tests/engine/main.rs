@@ -1,0 +1,7 @@
+//! The engine against a naive twin on seeded random networks, and on shapes that take its rarer paths.
+
+mod agreement;
+mod build;
+mod limits;
+mod naive;
+mod random;
