@@ -25,6 +25,12 @@ pub(crate) enum Cause {
     Dispensable,
 }
 
+impl Cause {
+    fn is_local(self) -> bool {
+        matches!(self, Self::Mistake | Self::Breach)
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Findings {
     pub list: Vec<Finding>,
@@ -65,22 +71,19 @@ impl Model {
         self.select(|finding| finding.owner.is_none_or(|id| used.contains(&id)).then_some(finding.diagnostic.severity))
     }
 
-    /// What matters to an instance of `root`. An error in a file that the root does not use is only a warning.
-    pub(crate) fn lint_for(&self, root: ClassifierId, lenient: bool) -> Vec<Diagnostic> {
+    /// What matters to an instance of `root`, where a breach or an error beside the root is at most `breach`.
+    /// An error in a file that the root does not use is only a warning.
+    pub(crate) fn lint_for(&self, root: ClassifierId, breach: Severity) -> Vec<Diagnostic> {
         let used: FxHashSet<_> = self.used_from([root]).into_iter().collect();
         let files: FxHashSet<_> = used.iter().map(|&id| self[id].name.span.file).collect();
         self.select(|Finding { diagnostic, owner, cause }| {
-            let Some(owner) = *owner else { return Some(diagnostic.severity) };
-            let place = self[owner].name.span;
-            match cause {
-                Cause::Dispensable => used.contains(&owner).then_some(Severity::Warning),
-                Cause::Breach if lenient => used.contains(&owner).then_some(Severity::Warning),
-                _ if used.contains(&owner) => Some(diagnostic.severity),
-                Cause::Mistake | Cause::Breach if diagnostic.is_error() && self.origin(place) == Origin::Given => {
-                    Some(if files.contains(&place.file) { Severity::Error } else { Severity::Warning })
-                }
-                _ => None,
-            }
+            let severity = if diagnostic.is_error() && *cause == Cause::Breach { breach } else { diagnostic.severity };
+            let Some(beside) = owner.filter(|owner| !used.contains(owner)) else {
+                return Some(if *cause == Cause::Dispensable { Severity::Warning } else { severity });
+            };
+            let place = self[beside].name.span;
+            let told = diagnostic.is_error() && cause.is_local() && self.origin(place) == Origin::Given;
+            told.then_some(if files.contains(&place.file) { breach } else { Severity::Warning })
         })
     }
 
@@ -90,15 +93,13 @@ impl Model {
         for finding in &self.findings.list {
             let Diagnostic { message, span, .. } = &finding.diagnostic;
             let Some(severity) = weigh(finding) else { continue };
-            let given = span.is_none_or(|span| self.origin(span) == Origin::Given);
-            let relevant = given || finding.owner.is_some() || severity == Severity::Error;
-            if relevant
-                && told.insert((
-                    message,
-                    severity,
-                    span.filter(|_| matches!(finding.cause, Cause::Mistake | Cause::Breach)),
-                ))
-            {
+            let relevant = match span.map_or(Origin::Given, |span| self.origin(span)) {
+                Origin::Given => true,
+                Origin::Imported => finding.owner.is_some() || severity == Severity::Error,
+                // A user's own `AADL_Project` may lack a unit of ours. The value is then unknown where it is used.
+                Origin::BuiltIn => false,
+            };
+            if relevant && told.insert((message, severity, span.filter(|_| finding.cause.is_local()))) {
                 selected.push(Diagnostic { severity, ..finding.diagnostic.clone() });
             }
         }

@@ -3,7 +3,7 @@
 use aadl_syntax::{Kind, Tree};
 use base::Sources;
 
-/// The property sets whose names need no prefix. The last is that of AADL v1, which only a user's file declares.
+/// The property sets whose names need no prefix. The last is that of AADL v1.
 const PREDECLARED: [&str; 9] = [
     "aadl_project",
     "communication_properties",

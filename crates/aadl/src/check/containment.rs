@@ -12,7 +12,7 @@ fn may_contain(outer: Category) -> &'static [Category] {
         Bus | VirtualBus => &[VirtualBus],
         Data | Subprogram => &[Data, Subprogram],
         Device => &[Bus, Data, VirtualBus],
-        Memory => &[Bus, Memory],
+        Memory => &[Bus, Memory, VirtualBus],
         Process | ThreadGroup => &[Data, Subprogram, SubprogramGroup, Thread, ThreadGroup],
         Processor => &[Bus, Memory, VirtualBus, VirtualProcessor],
         SubprogramGroup | Thread => &[Data, Subprogram, SubprogramGroup],
@@ -35,9 +35,7 @@ fn may_contain(outer: Category) -> &'static [Category] {
 
 pub(super) fn check_category(model: &Model, member: MemberId, inner: Category) -> Option<Diagnostic> {
     let outer = model[model[member].owner].category;
-    if inner.fits(Category::Abstract) && [outer, inner].contains(&Category::Abstract)
-        || may_contain(outer).contains(&inner)
-    {
+    if [outer, inner].contains(&Category::Abstract) || may_contain(outer).contains(&inner) {
         return None;
     }
     let allowed: Vec<_> = may_contain(outer).iter().map(Category::to_string).collect();

@@ -13,8 +13,8 @@ pub(crate) fn check(model: &Model) -> Vec<Finding> {
     let mut report = |owner, cause, diagnostic| findings.push(Finding { diagnostic, owner: Some(owner), cause });
     let all = (0..model.classifiers.len()).map(ClassifierId::at);
     for id in all.filter(|&id| model.origin(model[id].name.span) != Origin::BuiltIn) {
-        let mut mistakes = modes::check(model, id);
-        let mut breaches = Vec::from_iter(containment::check_parent(model, id));
+        let (mut mistakes, mut breaches) = (Vec::new(), modes::check(model, id));
+        breaches.extend(containment::check_parent(model, id));
         for &member in &model[id].own {
             match &model[member].kind {
                 MemberKind::Connection(connection) => match connections::check(model, member, connection) {

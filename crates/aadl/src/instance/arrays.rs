@@ -5,6 +5,9 @@
 
 use std::ops::RangeInclusive;
 
+use base::Diagnostic;
+
+use super::plans::no_such_element;
 use crate::Value;
 
 /// A position in one dimension, from 1.
@@ -80,20 +83,24 @@ pub(super) struct Carried {
 
 impl Carried {
     /// The indices that the next dimension, of `size` elements, is reached at.
-    /// It fails with the size of the source where the two must agree and do not.
-    pub fn choose(&mut self, size: u32) -> Result<RangeInclusive<u32>, u32> {
+
+    pub fn choose(&mut self, size: u32) -> Result<RangeInclusive<u32>, Diagnostic> {
         let only = |index: i64| index.max(1) as u32..=index.clamp(0, size.into()) as u32;
         let rule = loop {
             match self.rules.pop() {
                 Some(Rule::AllToOne) => drop(self.indices.pop()),
                 Some(Rule::OneToAll) => return Ok(1..=size),
-                Some(Rule::To(index)) => return Ok(only(index.into())),
+                Some(Rule::To(index)) if (1..=size).contains(&index) => return Ok(index..=index),
+                Some(Rule::To(_)) => return Err(no_such_element()),
                 rule => break rule.unwrap_or(ONE_TO_ONE),
             }
         };
         let Some(source) = self.indices.pop().filter(|_| rule != Rule::AllToAll) else { return Ok(1..=size) };
         if source.size != size {
-            return Err(source.size);
+            let message =
+                format!("this connects an array of {} to an array of {size}, element by element", source.size);
+            let help = "make the sizes equal, or set `Connection_Pattern => ((All_To_All))` or a `Connection_Set`";
+            return Err(Diagnostic::error(message).help(help));
         }
         let index = i64::from(source.value);
         Ok(match rule {

@@ -1,6 +1,6 @@
 //! Unfolds shapes into components and features.
 
-use base::Diagnostic;
+use base::{Diagnostic, Severity};
 
 use super::shape::{ShapeId, shapes};
 use super::{Component, ComponentId, FeatureId, FeatureInstance, Instance};
@@ -9,30 +9,24 @@ use crate::{Category, ClassifierId, Feature, MemberKind, Model};
 impl Model {
     /// The instance of `root`, with the errors and warnings that bear on it. With an error there is no instance.
     pub fn instantiate(&self, root: ClassifierId) -> (Option<Instance<'_>>, Vec<Diagnostic>) {
-        self.instantiate_unless(root, self.lint_for(root, false))
+        self.instantiate_with(root, Severity::Error)
     }
 
-    /// As [`Self::instantiate`], but to show the structure and not to run it: as in OSATE, a connection whose ends
-    /// do not fit is left out, and a subcomponent of the wrong category stays. Each gets a warning.
+    /// As [`Self::instantiate`], but to show the structure and not to run it. As in OSATE, what leaves the
+    /// structure clear is only a warning, and a connection whose directions do not fit is left out.
     pub fn instantiate_to_show(&self, root: ClassifierId) -> (Option<Instance<'_>>, Vec<Diagnostic>) {
-        self.instantiate_unless(root, self.lint_for(root, true))
+        self.instantiate_with(root, Severity::Warning)
     }
 
-    fn instantiate_unless(
-        &self,
-        root: ClassifierId,
-        mut diagnostics: Vec<Diagnostic>,
-    ) -> (Option<Instance<'_>>, Vec<Diagnostic>) {
+    fn instantiate_with(&self, root: ClassifierId, breach: Severity) -> (Option<Instance<'_>>, Vec<Diagnostic>) {
+        let mut diagnostics = self.lint_for(root, breach);
         if diagnostics.iter().any(Diagnostic::is_error) {
             return (None, diagnostics);
         }
-        match Instance::build(self, root) {
-            Ok(instance) => (Some(instance), diagnostics),
-            Err(errors) => {
-                diagnostics.extend(errors);
-                (None, diagnostics)
-            }
-        }
+        let instance = Instance::build(self, root).map_err(|errors| diagnostics.extend(errors)).ok();
+        let conflicts = instance.iter().flat_map(Instance::timing_conflicts);
+        diagnostics.extend(conflicts.map(|conflict| Diagnostic { severity: breach, ..conflict }));
+        (instance.filter(|_| !diagnostics.iter().any(Diagnostic::is_error)), diagnostics)
     }
 }
 

@@ -2,8 +2,10 @@
 
 mod arrays;
 mod build;
+mod connections;
 mod hops;
 mod modes;
+mod plans;
 mod properties;
 mod shape;
 mod trace;

@@ -6,22 +6,14 @@ use base::Diagnostic;
 use base::limits::MAX_NESTING;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::arrays::{Carried, Rule, indices};
-use super::hops::{Hop, Hops, Joined, Splitter};
+use super::arrays::{Carried, indices, select};
+use super::hops::{Hop, Hops, Joined};
+use super::plans::Plans;
 use super::{ComponentId, Connection, End, FeatureId, Instance, Segment};
-use crate::name::Key;
-use crate::{Category, ConnectionKind, FeatureKind, MemberId, Value};
+use crate::{Category, MemberId};
 
 /// Bounds the work where connections fan out at every level.
-const MAX_SEGMENTS: usize = 20_000_000;
-
-/// The ways to go on that a segment's `Connection_Pattern` and `Connection_Set` give.
-#[derive(Default)]
-struct Plans {
-    patterns: Vec<Vec<Rule>>,
-    /// By the indices of the source.
-    pairs: FxHashMap<Vec<u32>, Vec<Vec<Rule>>>,
-}
+const MAX_SEGMENTS: usize = 10_000_000;
 
 struct Tracer<'i, 'm> {
     instance: &'i Instance<'m>,
@@ -39,88 +31,29 @@ struct Tracer<'i, 'm> {
     errors: FxHashMap<MemberId, Diagnostic>,
 }
 
-impl<'m> Instance<'m> {
-    /// Every way that data, events and access take. Beyond [`Self::connections`], these:
-    ///
-    /// - end at each feature for which `taps` holds, from either side, and start from it outwards;
-    /// - go on inside threads and devices, and through components that only pass things on;
-    /// - start and end at internal features, and may name a field of some data;
-    /// - run both ways along an access connection, whatever its arrow.
-    ///
-    /// A route arrives from inside where its last segment lies in the destination's own component.
-    pub fn routes(&self, taps: impl Fn(FeatureId) -> bool) -> Result<Vec<Connection>, Vec<Diagnostic>> {
-        self.trace(Some(&taps))
-    }
-
-    pub(super) fn end_to_end(&self) -> Result<Vec<Connection>, Vec<Diagnostic>> {
-        let all = (0..self.shapes.len()).map(super::ShapeId::at);
-        let mut errors: Vec<_> = all.flat_map(|shape| &self.shape_hops(shape).errors).cloned().collect();
-        errors.dedup();
-        if !errors.is_empty() {
-            return Err(errors);
+pub(super) fn trace(
+    instance: &Instance<'_>,
+    taps: Option<&dyn Fn(FeatureId) -> bool>,
+) -> Result<Vec<Connection>, Vec<Diagnostic>> {
+    let (segments, passed, plans, found, errors) = Default::default();
+    let source = End::Component(Instance::ROOT);
+    let mut tracer = Tracer { instance, taps, source, segments, fields: 0, passed, plans, work: 0, found, errors };
+    for id in instance.components() {
+        if let Some(parent) = instance[id].parent {
+            tracer.start(End::Component(id), parent);
         }
-        let connections = self.trace(None)?;
-        let mut told = FxHashSet::default();
-        errors.extend(
-            connections.iter().filter_map(|found| self.timing_conflict(found)).filter(|error| told.insert(error.span)),
-        );
-        if errors.is_empty() { Ok(connections) } else { Err(errors) }
     }
-
-    fn timing_conflict(&self, connection: &Connection) -> Option<Diagnostic> {
-        connection.segments.get(1)?;
-        let settings = connection.segments.iter().filter_map(|&segment| self.property(segment, "Timing"));
-        let mut set = settings.filter(|setting| setting.span.is_some());
-        let first = set.next()?;
-        let other = set.find(|other| other.value != first.value)?;
-        let [from, to] = [connection.source, connection.destination].map(|end| self.end_path(end));
-        let error =
-            Diagnostic::error(format!("the connection from `{from}` to `{to}` has two different values of `Timing`"));
-        Some(error.at(other.span).help("set it on one of its segments only"))
-    }
-
-    fn shape_hops(&self, shape: super::ShapeId) -> &Hops<'m> {
-        self.shapes[shape.index()].hops.get_or_init(|| Splitter { model: self.model, shapes: &self.shapes }.hops(shape))
-    }
-
-    fn trace(&self, taps: Option<&dyn Fn(FeatureId) -> bool>) -> Result<Vec<Connection>, Vec<Diagnostic>> {
-        let (segments, passed, plans, found, errors) = Default::default();
-        let source = End::Component(Self::ROOT);
-        let mut tracer =
-            Tracer { instance: self, taps, source, segments, fields: 0, passed, plans, work: 0, found, errors };
-        for id in self.components() {
-            if let Some(parent) = self[id].parent {
-                tracer.start(End::Component(id), parent);
-            }
+    for id in instance.features().filter(|&id| instance[id].members.is_empty()) {
+        let component = instance[id].component;
+        match instance[component].parent.filter(|_| !instance[id].feature.internal) {
+            Some(parent) if !tracer.joined(id).outwards => tracer.start(End::Feature(id), parent),
+            Some(_) => {}
+            None => tracer.start(End::Feature(id), component),
         }
-        for id in self.features().filter(|&id| self[id].members.is_empty()) {
-            let component = self[id].component;
-            match self[component].parent.filter(|_| !self[id].feature.internal) {
-                Some(parent) if !tracer.joined(id).outwards => tracer.start(End::Feature(id), parent),
-                Some(_) => {}
-                None => tracer.start(End::Feature(id), component),
-            }
-        }
-        let mut errors: Vec<_> = tracer.errors.into_values().collect();
-        errors.sort_by_key(|error| error.span);
-        if errors.is_empty() { Ok(tracer.found) } else { Err(errors) }
     }
-
-    /// The declarations and array elements that lead to an end from `within`, outermost first.
-    fn way_to(&self, end: End, within: ComponentId) -> Vec<(MemberId, u32)> {
-        let mut way = Vec::new();
-        if let End::Feature(id) = end {
-            way.extend(self.enclosing(id).map(|id| (self[id].declaration, self[id].element)));
-        }
-        let component = self.component_of(end);
-        way.extend(self[component].declaration.filter(|_| component != within).map(|id| (id, self[component].element)));
-        way.reverse();
-        way
-    }
-
-    fn keys(&self, way: &[(MemberId, u32)]) -> Vec<Key> {
-        way.iter().map(|&(member, _)| self.model[member].name.key).collect()
-    }
+    let mut errors: Vec<_> = tracer.errors.into_values().collect();
+    errors.sort_by_key(|error| error.span);
+    if errors.is_empty() { Ok(tracer.found) } else { Err(errors) }
 }
 
 impl<'i, 'm> Tracer<'i, 'm> {
@@ -201,61 +134,32 @@ impl<'i, 'm> Tracer<'i, 'm> {
         self.segments.push(segment);
         self.fields += field;
         let start = End::Component(within);
-        match self.plans(segment, hop.reversed) {
+        match self.plans(segment, hop.reversed, &carried) {
             _ if self.segments.len() > 2 * MAX_NESTING + 1 => {
-                self.refuse(hop.declaration, "this connection has more segments than the limit of 20,001".into(), None);
+                self.refuse(
+                    hop.declaration,
+                    Diagnostic::error("this connection has more segments than the limit of 20,001"),
+                );
             }
             None => self.descend(hop, start, 0, carried),
-            Some(plans) => {
-                for rules in &plans.patterns {
-                    self.descend(hop, start, 0, Carried { indices: carried.indices.clone(), rules: rules.clone() });
-                }
-                let source: Vec<_> = carried.indices.iter().rev().map(|index| index.value).collect();
-                for rules in plans.pairs.get(&source).into_iter().flatten() {
-                    self.descend(hop, start, 0, Carried { indices: Vec::new(), rules: rules.clone() });
-                }
-            }
+            Some(plans) => plans.ways(&carried).for_each(|way| self.descend(hop, start, 0, way)),
         }
         self.fields -= field;
         self.segments.pop();
     }
 
-    fn plans(&mut self, segment: Segment, reversed: bool) -> Option<Rc<Plans>> {
+    fn plans(&mut self, segment: Segment, reversed: bool, carried: &Carried) -> Option<Rc<Plans>> {
         if !self.instance.has_arrays {
             return None;
         }
         if let Some(known) = self.plans.get(&(segment, reversed)) {
             return known.clone();
         }
-        let plans = self.read_plans(segment, reversed).unwrap_or_else(|error| {
+        let plans = Plans::read(self.instance, segment, reversed, carried).unwrap_or_else(|error| {
             self.errors.insert(segment.declaration, error);
             None
         });
         self.plans.entry((segment, reversed)).or_insert(plans.map(Rc::new)).clone()
-    }
-
-    fn read_plans(&self, segment: Segment, reversed: bool) -> Result<Option<Plans>, Diagnostic> {
-        let [pattern, set] = ["Connection_Pattern", "Connection_Set"].map(|name| self.instance.property(segment, name));
-        let mut plans = Plans::default();
-        if let Some(pattern) = &pattern {
-            for list in pattern.fixed()?.items() {
-                let rules =
-                    list.items().iter().rev().map(|name| Rule::of_pattern(name, reversed)).collect::<Option<_>>();
-                plans
-                    .patterns
-                    .push(rules.ok_or(Diagnostic::error("this connection pattern is not supported").at(pattern.span))?);
-            }
-        }
-        if let Some(set) = &set {
-            for pair in set.fixed()?.items() {
-                let [from, to] = if reversed { ["dst", "src"] } else { ["src", "dst"] }.map(|end| {
-                    let numbers = pair.field(end).map_or(&[][..], Value::items).iter().filter_map(Value::integer);
-                    numbers.map(|index| u32::try_from(index).unwrap_or(0)).collect::<Vec<_>>()
-                });
-                plans.pairs.entry(from).or_default().push(to.into_iter().rev().map(Rule::To).collect());
-            }
-        }
-        Ok((pattern.is_some() || set.is_some()).then_some(plans))
     }
 
     /// Goes from `at`, which the first `step` steps of a hop's destination reach, to the elements of the rest.
@@ -269,16 +173,10 @@ impl<'i, 'm> Tracer<'i, 'm> {
         for &size in part.dimensions.iter().skip(ranges.len()) {
             match carried.choose(size) {
                 Ok(range) => ranges.push(range),
-                Err(source) => {
-                    let message =
-                        format!("this connects an array of {source} to an array of {size}, element by element");
-                    let help =
-                        "make the sizes equal, or set `Connection_Pattern => ((All_To_All))` or a `Connection_Set`";
-                    return self.refuse(hop.declaration, message, Some(help));
-                }
+                Err(error) => return self.refuse(hop.declaration, error),
             }
         }
-        for element in super::arrays::select(part.dimensions, &ranges) {
+        for element in select(part.dimensions, &ranges) {
             if self.work > MAX_SEGMENTS {
                 return;
             }
@@ -321,19 +219,7 @@ impl<'i, 'm> Tracer<'i, 'm> {
     }
 
     fn finish(&mut self, destination: End) {
-        let kind_of = |end| match end {
-            End::Feature(id) => Some(self.instance[id].feature.kind),
-            End::Component(_) => None,
-        };
-        let kinds = [self.source, destination].map(kind_of);
-        let any = |test: fn(FeatureKind) -> bool| kinds.iter().flatten().any(|&kind| test(kind));
-        let kind = match () {
-            () if any(FeatureKind::is_port) => ConnectionKind::Port,
-            () if any(|kind| kind == FeatureKind::Parameter) => ConnectionKind::Parameter,
-            () if any(FeatureKind::is_access) || kinds.contains(&None) => ConnectionKind::Access,
-            () if any(|kind| kind == FeatureKind::Group) => ConnectionKind::FeatureGroup,
-            () => ConnectionKind::Feature,
-        };
+        let kind = self.instance.kind_between(self.source, destination);
         if self.spend(self.segments.len() - 1) {
             let (source, segments, names_a_field) = (self.source, self.segments.clone(), self.fields > 0);
             self.found.push(Connection { kind, source, destination, segments, names_a_field });
@@ -344,18 +230,16 @@ impl<'i, 'm> Tracer<'i, 'm> {
         let before = self.work;
         self.work += segments;
         if before <= MAX_SEGMENTS && self.work > MAX_SEGMENTS {
-            let message = "the end-to-end connections have more segments than the limit of 20,000,000";
+            let message = "the end-to-end connections have more segments than the limit of 10,000,000";
             self.refuse(
                 self.segments[0].declaration,
-                message.into(),
-                Some("choose a smaller root, or shrink an array"),
+                Diagnostic::error(message).help("choose a smaller root, or shrink an array"),
             );
         }
         self.work <= MAX_SEGMENTS
     }
 
-    fn refuse(&mut self, declaration: MemberId, message: String, help: Option<&str>) {
-        let error = Diagnostic::error(message).at(self.instance.model[declaration].span);
-        self.errors.entry(declaration).or_insert(Diagnostic { help: help.map(String::from), ..error });
+    fn refuse(&mut self, declaration: MemberId, error: Diagnostic) {
+        self.errors.entry(declaration).or_insert(error.at(self.instance.model[declaration].span));
     }
 }

@@ -2,13 +2,13 @@
 
 use aadl_syntax::{Kind, Token};
 use base::Diagnostic;
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use super::values::value_nodes;
 use super::{Node, Resolver, is_readable, written};
 use crate::member::{Target, with_article};
 use crate::property::{Association, Associations, DefinitionKind, Owners, Type};
-use crate::{AnnexKind, ClassifierId, MemberId, Model, Path, Value};
+use crate::{ClassifierId, MemberId, Model, Path, Value};
 
 /// What a list of associations is written on.
 #[derive(Clone, Copy)]
@@ -18,13 +18,13 @@ enum Holder {
 }
 
 impl Model {
-    /// Whether the first step that a path cannot take is into a classifier with an annex that may declare it.
+    /// Whether the first step that a path cannot take is into a classifier whose error annex may declare it.
     pub(crate) fn may_be_in_annex(&self, from: ClassifierId, path: &Path) -> bool {
         let mut within = Some(from);
         for step in &path.steps {
             let Some(id) = within else { break };
             let Some(member) = self.member_by_key(id, step.name.key) else {
-                let mut unread = self.annexes(id).filter(|annex| annex.kind == AnnexKind::Other);
+                let mut unread = self.annexes(id).filter(|annex| annex.name.is("emv2"));
                 let name = step.name.as_str().to_lowercase();
                 return unread
                     .any(|annex| self.source(annex.body.file)[annex.body.range()].to_lowercase().contains(&name));
@@ -62,7 +62,7 @@ impl<'t> Resolver<'t> {
 
     fn associations(&mut self, node: Node<'t>, holder: Holder) -> Associations {
         let mut all = Associations::default();
-        let mut seen = FxHashSet::default();
+        let mut seen = FxHashMap::default();
         for node in node.children_of(Kind::Association) {
             let Some(association) = self.association(node) else { continue };
             let always = !association.append && association.cases.iter().any(|(_, modes)| modes.is_empty());
@@ -74,8 +74,13 @@ impl<'t> Resolver<'t> {
                 targets.into_iter().filter(|path| path.is_none_or(|path| path.child(Kind::AnnexPath).is_none()))
             {
                 let place = (association.property, target.map(|path| written(path).to_lowercase()));
-                if always && node.child(Kind::InBinding).is_none() && !seen.insert(place) {
-                    let message = format!("`{}` is set twice here", self.model.definition(association.property).name);
+                let earlier = (always && node.child(Kind::InBinding).is_none())
+                    .then(|| seen.insert(place, association.cases.clone()));
+                if earlier.flatten().is_some_and(|earlier| earlier != association.cases) {
+                    let message = format!(
+                        "`{}` is set twice here, to different values",
+                        self.model.definition(association.property).name
+                    );
                     self.error(target.map_or(association.span, Node::span), message, "delete one of the two");
                 }
                 match target.map(|path| self.path(path)) {

@@ -13,7 +13,7 @@ use crate::{Annex, AnnexKind, Category, Classifier, ClassifierId, Name};
 const BEHAVIOR: &str = "behavior_specification";
 
 /// `opening` is the first word of the body.
-pub(super) fn annex_kind(name: &Name, opening: &str) -> AnnexKind {
+fn annex_kind(name: &Name, opening: &str) -> AnnexKind {
     // BLESS grew out of the Behavior Annex, and may open with the same word.
     let draft = ["state", "initializations", "states"].iter().any(|word| word.eq_ignore_ascii_case(opening));
     match () {
@@ -99,7 +99,12 @@ impl<'t> Resolver<'t> {
 
     pub(super) fn warn_unread(&mut self, name: &Name) {
         let warning = Diagnostic::warning(format!("annex `{}` is not checked", name.as_str().to_lowercase()));
-        self.report_as(Cause::Absent, warning.at(name.span).suggest(name.as_str(), [BEHAVIOR, "archcheck"]));
+        self.report_as(
+            Cause::Absent,
+            warning
+                .at(name.span)
+                .suggest(name.as_str(), [BEHAVIOR, "archcheck"].into_iter().filter(|known| !name.is(known))),
+        );
     }
 
     /// Links each classifier to its type and parent, and lists them so that these come before it.

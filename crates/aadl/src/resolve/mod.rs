@@ -44,6 +44,8 @@ struct Resolver<'t> {
     sections: FxHashSet<(PackageId, bool)>,
     /// The classifier of the member whose associations are being resolved.
     inside: Option<ClassifierId>,
+    /// What the errors of the current pass are.
+    cause: Cause,
 }
 
 pub(crate) fn resolve<'t>(files: impl Iterator<Item = (&'t Tree<Kind>, Origin)>) -> Model {
@@ -56,19 +58,18 @@ pub(crate) fn resolve<'t>(files: impl Iterator<Item = (&'t Tree<Kind>, Origin)>)
         units: Vec::new(),
         sections: FxHashSet::default(),
         inside: None,
+        cause: Cause::Mistake,
     };
     for (tree, origin) in files {
         resolver.model.files.insert(tree.file(), File { text: tree.source().clone(), origin });
         resolver.declare_file(tree.root());
     }
     let order = resolver.link_classifiers();
+    resolver.cause = Cause::Breach;
     resolver.resolve_property_sets();
-    for pass in [Resolver::resolve_members, Resolver::resolve_calls, Resolver::resolve_associations] {
-        for &id in &order {
-            resolver.enter(id);
-            pass(&mut resolver, id);
-        }
-    }
+    resolver.each(&order, Cause::Mistake, Resolver::resolve_members);
+    resolver.each(&order, Cause::Breach, Resolver::resolve_calls);
+    resolver.each(&order, Cause::Breach, Resolver::resolve_associations);
     resolver.check_units();
     let mut model = resolver.model;
     let findings = check::check(&model);
@@ -112,6 +113,14 @@ fn is_readable(node: Node<'_>) -> bool {
 }
 
 impl<'t> Resolver<'t> {
+    fn each(&mut self, classifiers: &[ClassifierId], cause: Cause, pass: fn(&mut Self, ClassifierId)) {
+        self.cause = cause;
+        for &id in classifiers {
+            self.enter(id);
+            pass(self, id);
+        }
+    }
+
     fn enter(&mut self, id: ClassifierId) {
         self.scope = Scope { package: self.model[id].package, classifier: Some(id), set: None };
     }
@@ -125,7 +134,7 @@ impl<'t> Resolver<'t> {
     }
 
     fn report(&mut self, diagnostic: Diagnostic) {
-        self.report_as(Cause::Mistake, diagnostic);
+        self.report_as(self.cause, diagnostic);
     }
 
     fn report_as(&mut self, cause: Cause, diagnostic: Diagnostic) {
@@ -144,7 +153,10 @@ impl<'t> Resolver<'t> {
         let end = node.child(Kind::End).and_then(|end| end.child(Kind::Name));
         if let Some(end) = end.filter(|&end| !name.is(&written(end))) {
             let message = format!("`{name}` ends with another name, `{}`", written(end));
-            self.error(end.span(), message, format!("write `end {name};`"));
+            self.report_as(
+                Cause::Breach,
+                Diagnostic::error(message).at(end.span()).help(format!("write `end {name};`")),
+            );
         }
     }
 

@@ -139,8 +139,7 @@ impl<'t> Resolver<'t> {
 
     fn check_library(&mut self, annex: Node<'t>) {
         if let Some(name) = annex.child(Kind::Name).map(|name| self.name(name)) {
-            let checked = super::classifiers::annex_kind(&name, "") != crate::AnnexKind::Other;
-            if checked {
+            if name.is("archcheck") {
                 let message = format!("annex `{name}` has no effect outside a component");
                 self.error(name.span, message, "move it into a component type or implementation");
             } else {

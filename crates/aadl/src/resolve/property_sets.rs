@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use aadl_syntax::{Kind, Token};
-use base::Diagnostic;
 use base::limits::MAX_NESTING;
+use base::{Diagnostic, Severity};
 
 use super::values::{factor, value_nodes};
 use super::{Node, Resolver, Scope, is_readable, written};
@@ -84,12 +84,17 @@ impl<'t> Resolver<'t> {
         let all = (0..self.definitions.list.len()).map(DefinitionId::at);
         all.clone().for_each(|id| self.advance(id, Stage::Typed));
         all.for_each(|id| self.advance(id, Stage::Done));
+        let earlier = self.model.findings.list.len();
         for (range, scope, ty) in std::mem::take(&mut self.definitions.bounds) {
             self.scope = scope;
             let ends: Vec<_> = range.children().filter_map(|end| self.value(end, &ty).real()).collect();
             if let (Type::Number { bounds, .. }, &[low, high]) = (&*ty, &ends[..]) {
                 bounds.get_or_init(|| [low, high]);
             }
+        }
+        // Common property sets write `0 Hz .. Max_Aadlinteger`, and a bound that is lost changes no value.
+        for finding in &mut self.model.findings.list[earlier..] {
+            finding.diagnostic.severity = Severity::Warning;
         }
     }
 
@@ -148,7 +153,8 @@ impl<'t> Resolver<'t> {
     /// The built-in set that is a slip away from `set` and holds the name, since ignoring that would change the model.
     fn misspelt_set(&self, set: &str, rest: &str) -> Option<String> {
         let holders = ["Data_Model", "Timing_Properties", "Thread_Properties", "Communication_Properties"];
-        let meant = base::nearest(set, holders).filter(|meant| meant.len().abs_diff(set.len()) <= 2)?;
+        let meant = base::nearest(set, holders)
+            .filter(|meant| strsim::osa_distance(&meant.to_lowercase(), &set.to_lowercase()) <= 2)?;
         self.model.find_definition(None, &format!("{meant}{rest}")).is_ok().then(|| meant.to_owned())
     }
 

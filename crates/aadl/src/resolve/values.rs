@@ -7,7 +7,7 @@ use aadl_syntax::{Kind, Token, integer_value, real_value, string_value};
 use base::{Diagnostic, Span};
 
 use super::uses::Need;
-use super::{Node, Resolver, written};
+use super::{NO_PACKAGE, Node, Resolver, written};
 use crate::member::with_article;
 use crate::property::{DefinitionKind, Factor, Owners, Type};
 use crate::{Name, Value};
@@ -93,6 +93,12 @@ impl<'t> Resolver<'t> {
                 }
                 Value::Range(Arc::new(ends))
             }
+            // AADL v1 gave a latency as one number, and an entry point as a string.
+            (Kind::Number, Type::Range(number)) if self.scope.package == NO_PACKAGE.package => {
+                let value = self.value(node, number);
+                Value::Range(Arc::new([value.clone(), value]))
+            }
+            (Kind::Literal, Type::Classifier(_)) if self.scope.package == NO_PACKAGE.package => Value::Unknown,
             (Kind::Record, Type::Record(fields)) => {
                 Value::Record(parts.filter_map(|part| self.field(part, fields)).collect())
             }

@@ -1,0 +1,81 @@
+//! The two views of what is connected: OSATE's connections, and the routes that behaviour needs.
+
+use base::Diagnostic;
+use rustc_hash::FxHashSet;
+
+use super::hops::{Hops, Splitter};
+use super::trace::trace;
+use super::{ComponentId, Connection, End, FeatureId, Instance, ShapeId};
+use crate::name::Key;
+use crate::{ConnectionKind, FeatureKind, MemberId};
+
+impl<'m> Instance<'m> {
+    /// Every way that data, events and access take. Beyond [`Self::connections`], these:
+    ///
+    /// - end at each feature for which `taps` holds, from either side, and start from it outwards;
+    /// - go on inside threads and devices, and through components that only pass things on;
+    /// - start and end at internal features, and may name a field of some data;
+    /// - run both ways along an access connection, whatever its arrow.
+    ///
+    /// A route arrives from inside where its last segment lies in the destination's own component.
+    pub fn routes(&self, taps: impl Fn(FeatureId) -> bool) -> Result<Vec<Connection>, Vec<Diagnostic>> {
+        trace(self, Some(&taps))
+    }
+
+    pub(super) fn end_to_end(&self) -> Result<Vec<Connection>, Vec<Diagnostic>> {
+        let mut told = FxHashSet::default();
+        let all = (0..self.shapes.len()).flat_map(|shape| &self.shape_hops(ShapeId::at(shape)).errors);
+        let errors: Vec<_> = all.filter(|error| told.insert(error.span)).cloned().collect();
+        if errors.is_empty() { trace(self, None) } else { Err(errors) }
+    }
+
+    /// An error for each `Timing` that contradicts another on the same connection.
+    pub(super) fn timing_conflicts(&self) -> impl Iterator<Item = Diagnostic> {
+        let mut told = FxHashSet::default();
+        self.connections.iter().filter(|connection| connection.segments.len() > 1).filter_map(move |connection| {
+            let settings = connection.segments.iter().filter_map(|&segment| self.property(segment, "Timing"));
+            let mut set = settings.filter(|setting| setting.span.is_some());
+            let first = set.next()?;
+            let other = set.find(|other| other.value != first.value).filter(|other| told.insert(other.span))?;
+            let [from, to] = [connection.source, connection.destination].map(|end| self.end_path(end));
+            let message = format!("the connection from `{from}` to `{to}` has two different values of `Timing`");
+            Some(Diagnostic::error(message).at(other.span).help("set it on one of its segments only"))
+        })
+    }
+
+    pub(super) fn shape_hops(&self, shape: ShapeId) -> &Hops<'m> {
+        let split = || Splitter { model: self.model, shapes: &self.shapes }.hops(shape);
+        self.shapes[shape.index()].hops.get_or_init(split)
+    }
+
+    pub(super) fn kind_between(&self, source: End, destination: End) -> ConnectionKind {
+        let kinds = [source, destination].map(|end| match end {
+            End::Feature(id) => Some(self[id].feature.kind),
+            End::Component(_) => None,
+        });
+        let any = |test: fn(FeatureKind) -> bool| kinds.iter().flatten().any(|&kind| test(kind));
+        match () {
+            () if any(FeatureKind::is_port) => ConnectionKind::Port,
+            () if any(|kind| kind == FeatureKind::Parameter) => ConnectionKind::Parameter,
+            () if any(FeatureKind::is_access) || kinds.contains(&None) => ConnectionKind::Access,
+            () if any(|kind| kind == FeatureKind::Group) => ConnectionKind::FeatureGroup,
+            () => ConnectionKind::Feature,
+        }
+    }
+
+    /// The declarations and array elements that lead to an end from `within`, outermost first.
+    pub(super) fn way_to(&self, end: End, within: ComponentId) -> Vec<(MemberId, u32)> {
+        let mut way = Vec::new();
+        if let End::Feature(id) = end {
+            way.extend(self.enclosing(id).map(|id| (self[id].declaration, self[id].element)));
+        }
+        let component = self.component_of(end);
+        way.extend(self[component].declaration.filter(|_| component != within).map(|id| (id, self[component].element)));
+        way.reverse();
+        way
+    }
+
+    pub(super) fn keys(&self, way: &[(MemberId, u32)]) -> Vec<Key> {
+        way.iter().map(|&(member, _)| self.model[member].name.key).collect()
+    }
+}
