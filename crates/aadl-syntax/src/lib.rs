@@ -1,5 +1,6 @@
 //! A lossless, error-tolerant parser for AADL and its Behavior Annex.
 
+pub mod behavior;
 mod grammar;
 mod kind;
 mod lexer;
