@@ -28,6 +28,8 @@ pub(crate) struct Lexer<'t> {
     at: usize,
     dialect: Dialect,
     in_conflict: bool,
+    /// An error made the rest of the text unreadable.
+    pub gave_up: bool,
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -44,7 +46,15 @@ static IN_WORD: [bool; 256] = {
 impl<'t> Lexer<'t> {
     pub fn new(text: &'t str, span: Span, dialect: Dialect) -> Self {
         let text = &text[..span.end as usize];
-        Self { text, span, at: span.start as usize, dialect, in_conflict: false, diagnostics: Vec::new() }
+        Self {
+            text,
+            span,
+            at: span.start as usize,
+            dialect,
+            in_conflict: false,
+            gave_up: false,
+            diagnostics: Vec::new(),
+        }
     }
 
     /// The next token, and [`Token::Eof`] for ever after the last.
@@ -135,6 +145,11 @@ impl<'t> Lexer<'t> {
         self.diagnostics.push(Diagnostic::error(message).at(Span::new(self.span.file, start, end)).help(help));
     }
 
+    fn give_up(&mut self, start: usize, message: &str, help: &str) {
+        self.report(start, self.at, message, help);
+        (self.at, self.gave_up) = (self.text.len(), true);
+    }
+
     #[inline]
     fn word(&mut self) -> Token {
         let start = self.at;
@@ -212,12 +227,15 @@ impl<'t> Lexer<'t> {
         if let Some(marker) = memmem::find_iter(body, b"<<<<<<<").find(|&at| self.starts_line(self.at + at)) {
             self.report_conflict(self.at + marker);
         }
-        match length {
+        // Otherwise the `**}` of a later annex would hide all that lies between the two.
+        let opens_another = |at: usize| {
+            let line = body[at.saturating_sub(80)..at].rsplit(|byte| matches!(byte, b'\n' | b'\r')).next();
+            let words = line.unwrap_or_default().split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
+            words.take(1).all(|first| first.eq_ignore_ascii_case(b"annex"))
+        };
+        match length.filter(|_| !memmem::find_iter(body, b"{**").any(opens_another)) {
             Some(length) => self.at += length + 3,
-            None => {
-                self.report(start, self.at, "this annex is never closed", "end it with `**};`");
-                self.at = self.text.len();
-            }
+            None => self.give_up(start, "this annex is never closed", "end it with `**};`"),
         }
         Token::AnnexText
     }
@@ -264,8 +282,7 @@ impl<'t> Lexer<'t> {
             _ if first.is_whitespace() => {}
             '\0' => {
                 let help = "if it is UTF-16 without a byte-order mark, save it as UTF-8";
-                self.report(start, self.at, "the file holds NUL bytes, so it is not AADL text", help);
-                self.at = self.text.len();
+                self.give_up(start, "the file holds NUL bytes, so it is not AADL text", help);
             }
             '“' | '”' => {
                 self.skip_while(|c| !matches!(c, '“' | '”' | '"' | '\n' | '\r' | ';'));

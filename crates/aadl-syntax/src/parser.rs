@@ -24,6 +24,8 @@ pub struct Parser<K> {
     diagnostics: Vec<Diagnostic>,
     /// Errors before this token follow from an earlier one, and are dropped.
     quiet_before: usize,
+    /// So are those from this token on, where the lexer gave up.
+    quiet_from: usize,
     depth: usize,
 }
 
@@ -40,8 +42,9 @@ impl<K: Copy + PartialEq> Parser<K> {
             }
         }
         let nodes = Vec::with_capacity(tokens.len() * 2 / 3);
+        let quiet_from = if lexer.gave_up { tokens.len().saturating_sub(2) } else { usize::MAX };
         let tree = Tree { text: text.clone(), span, tokens, nodes };
-        Self { tree, at: 0, orphans: Vec::new(), diagnostics: lexer.diagnostics, quiet_before: 0, depth: 0 }
+        Self { tree, at: 0, orphans: Vec::new(), diagnostics: lexer.diagnostics, quiet_before: 0, quiet_from, depth: 0 }
     }
 
     /// Puts everything, unread tokens too, under a root. The diagnostics are in the order of the text.
@@ -188,7 +191,7 @@ impl<K: Copy + PartialEq> Parser<K> {
     /// Keeps a diagnostic, but no second error before another token has been read.
     pub fn report(&mut self, diagnostic: Diagnostic) {
         if diagnostic.is_error() {
-            if self.at < self.quiet_before {
+            if !(self.quiet_before..self.quiet_from).contains(&self.at) {
                 return;
             }
             self.quiet_before = self.at + 1;

@@ -141,7 +141,7 @@ fn indices(p: &mut Parser) -> Read {
         whole(p, Kind::Index, |p| {
             p.bump();
             if !p.at(Token::RightBracket) {
-                value::value(p)?;
+                nested(p, value::value)?;
             }
             need(p, Token::RightBracket)
         })?;

@@ -49,7 +49,7 @@ pub fn annex_path(p: &mut Parser) -> Read {
 }
 
 pub fn value(p: &mut Parser) -> Read {
-    nested(p, |p| joined(p, Token::Or, |p| joined(p, Token::And, range)))
+    joined(p, Token::Or, |p| joined(p, Token::And, range))
 }
 
 fn joined(p: &mut Parser, sign: Token, operand: impl Fn(&mut Parser) -> Read) -> Read {
@@ -104,7 +104,7 @@ pub fn term(p: &mut Parser) -> Read {
             p.bump();
             Kind::List
         }
-        (Token::LeftParen, _) => bracketed(p, value).map(|()| Kind::List)?,
+        (Token::LeftParen, _) => nested(p, |p| bracketed(p, value)).map(|()| Kind::List)?,
         (Token::Reference, Token::LeftParen) => argument(p, path).map(|()| Kind::ReferenceValue)?,
         (Token::Classifier, Token::LeftParen) => argument(p, reference).map(|()| Kind::ClassifierValue)?,
         (Token::Compute, Token::LeftParen) => argument(p, reference).map(|()| Kind::ComputedValue)?,
@@ -142,7 +142,7 @@ fn fields(p: &mut Parser, close: Token) -> Option<Kind> {
         whole(p, Kind::Field, |p| {
             whole(p, Kind::Name, any_word)?;
             need(p, Token::Associate)?;
-            value(p)?;
+            nested(p, value)?;
             if p.at(close) { Some(()) } else { need(p, Token::Semicolon) }
         })?;
     }

@@ -64,6 +64,7 @@ pub(crate) fn resolve<'t>(files: impl Iterator<Item = (&'t Tree<Kind>, Origin)>)
         resolver.model.files.insert(tree.file(), File { text: tree.source().clone(), origin });
         resolver.declare_file(tree.root());
     }
+    resolver.check_imports();
     let order = resolver.link_classifiers();
     resolver.cause = Cause::Breach;
     resolver.resolve_property_sets();

@@ -4,9 +4,9 @@ use aadl_syntax::{Kind, Token};
 use base::Diagnostic;
 
 use super::{NO_PACKAGE, Node, Resolver, Scope, is_readable};
+use crate::Name;
 use crate::classifier::{Package, PackageId};
 use crate::findings::Cause;
-use crate::{Name, is_built_in};
 
 impl<'t> Resolver<'t> {
     pub(super) fn declare_file(&mut self, file: Node<'t>) {
@@ -97,9 +97,6 @@ impl<'t> Resolver<'t> {
             }
             for node in unit.children().filter(|&node| is_readable(node)) {
                 match (node.kind(), node.child(Kind::Reference)) {
-                    (Kind::With, _) => {
-                        self.names(node, Kind::Reference).iter().for_each(|name| self.check_import(name))
-                    }
                     (Kind::Renames, Some(target)) if node.child(Kind::Category).is_some() => self.check_alias(target),
                     (Kind::Annex, _) => self.check_library(node),
                     _ => {}
@@ -108,11 +105,16 @@ impl<'t> Resolver<'t> {
         }
     }
 
-    fn check_import(&mut self, name: &Name) {
-        let model = &self.model;
-        let found = model.package_by_name.contains_key(&name.key) || model.sets.by_name.contains_key(&name.key);
-        if !found && !is_built_in(name.as_str()) {
-            self.warn_missing(name.as_str(), name.span);
+    pub(super) fn check_imports(&mut self) {
+        for (scope, unit) in self.units.clone() {
+            self.scope = scope;
+            for node in unit.children_of(Kind::With).flat_map(|with| with.children_of(Kind::Reference)) {
+                let (name, model) = (self.name(node), &self.model);
+                let found = model.package_by_name.contains_key(&name.key) || model.sets.by_name.contains_key(&name.key);
+                if !found {
+                    self.warn_missing(name.as_str(), name.span);
+                }
+            }
         }
     }
 
