@@ -83,7 +83,6 @@ pub(super) struct Carried {
 
 impl Carried {
     /// The indices that the next dimension, of `size` elements, is reached at.
-
     pub fn choose(&mut self, size: u32) -> Result<RangeInclusive<u32>, Diagnostic> {
         let only = |index: i64| index.max(1) as u32..=index.clamp(0, size.into()) as u32;
         let rule = loop {

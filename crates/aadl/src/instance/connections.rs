@@ -13,6 +13,7 @@ impl<'m> Instance<'m> {
     /// Every way that data, events and access take. Beyond [`Self::connections`], these:
     ///
     /// - end at each feature for which `taps` holds, from either side, and start from it outwards;
+    /// - start inwards from each input that nothing is connected to outside, as they do from the root's;
     /// - go on inside threads and devices, and through components that only pass things on;
     /// - start and end at internal features, and may name a field of some data;
     /// - run both ways along an access connection, whatever its arrow.

@@ -10,7 +10,7 @@ use super::arrays::{Carried, indices, select};
 use super::hops::{Hop, Hops, Joined};
 use super::plans::Plans;
 use super::{ComponentId, Connection, End, FeatureId, Instance, Segment};
-use crate::{Category, MemberId};
+use crate::{Category, Feature, MemberId};
 
 /// Bounds the work where connections fan out at every level.
 const MAX_SEGMENTS: usize = 10_000_000;
@@ -26,6 +26,8 @@ struct Tracer<'i, 'm> {
     /// The features on the way, each with the component from which it was reached.
     passed: FxHashSet<(FeatureId, ComponentId)>,
     plans: FxHashMap<(Segment, bool), Option<Rc<Plans>>>,
+    /// Whether each feature has been reached from outside its component.
+    entered: Vec<bool>,
     work: usize,
     found: Vec<Connection>,
     errors: FxHashMap<MemberId, Diagnostic>,
@@ -37,7 +39,9 @@ pub(super) fn trace(
 ) -> Result<Vec<Connection>, Vec<Diagnostic>> {
     let (segments, passed, plans, found, errors) = Default::default();
     let source = End::Component(Instance::ROOT);
-    let mut tracer = Tracer { instance, taps, source, segments, fields: 0, passed, plans, work: 0, found, errors };
+    let entered = vec![false; instance.features.len()];
+    let mut tracer =
+        Tracer { entered, instance, taps, source, segments, fields: 0, passed, plans, work: 0, found, errors };
     for id in instance.components() {
         if let Some(parent) = instance[id].parent {
             tracer.start(End::Component(id), parent);
@@ -49,6 +53,13 @@ pub(super) fn trace(
             Some(parent) if !tracer.joined(id).outwards => tracer.start(End::Feature(id), parent),
             Some(_) => {}
             None => tracer.start(End::Feature(id), component),
+        }
+    }
+    // Outer features come first, so an open input is met before those that it feeds.
+    for id in instance.features().filter(|&id| taps.is_some() && instance[id].component != Instance::ROOT) {
+        let Feature { kind, direction, internal, .. } = instance[id].feature;
+        if direction.incoming() && !kind.is_access() && !internal && !tracer.entered[id.index()] {
+            tracer.start(End::Feature(id), instance[id].component);
         }
     }
     let mut errors: Vec<_> = tracer.errors.into_values().collect();
@@ -199,6 +210,7 @@ impl<'i, 'm> Tracer<'i, 'm> {
                 (Some(parent).filter(|_| self.taps.is_some() || !self.is_terminal(id)), tapped)
             }
             Some(_) => {
+                self.entered[id.index()] = true;
                 let terminal = self.is_terminal(id);
                 (Some(component).filter(|_| self.taps.is_some() || !terminal), terminal)
             }

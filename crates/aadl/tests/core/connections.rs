@@ -18,6 +18,7 @@ fn connections_run_from_ultimate_source_to_ultimate_destination() {
     let instance = instance(&model);
     let usual = ["a.t.o -> b.s.i", "a.t.o -> b.t.i", "b.t.o -> o", "i -> a.spare"];
     assert_eq!(arrows(&instance, &instance.connections), usual);
+    let usual = [&["a.i -> a.s.i", "a.i -> a.t.i"], &usual[..]].concat();
     assert_eq!(arrows(&instance, &instance.routes(|_| false).unwrap()), usual);
     let tapped = ["a.lost", "a.o", "b.i"].map(|path| end(&instance, path));
     let mut more = arrows(&instance, &instance.routes(|id| tapped.contains(&End::Feature(id))).unwrap());
