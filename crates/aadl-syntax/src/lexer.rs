@@ -206,8 +206,8 @@ impl<'t> Lexer<'t> {
                 continue;
             }
             // A quote on a later line with a word right after it opens the next string.
-            let opens = bytes.get(at).is_some_and(|&byte| IN_WORD[byte as usize]) && at > self.line_end();
-            if opens {
+            let before_word = bytes.get(at).is_some_and(|&byte| IN_WORD[byte as usize]);
+            if before_word && memchr2(b'\n', b'\r', &bytes[start..at]).is_some() {
                 break;
             }
             self.at = at;

@@ -48,8 +48,12 @@ impl Model {
         written: &str,
         candidates: impl IntoIterator<Item = S>,
     ) -> Diagnostic {
-        let affordable = |_: &S| self.findings.weighed.fetch_add(1, Ordering::Relaxed) < MAX_WEIGHED;
-        diagnostic.suggest(written, candidates.into_iter().take_while(affordable))
+        diagnostic.suggest(written, self.affordable(candidates))
+    }
+
+    /// As many of the candidates for a suggestion as may still be looked at.
+    pub(crate) fn affordable<I: IntoIterator>(&self, candidates: I) -> impl Iterator<Item = I::Item> {
+        candidates.into_iter().take_while(|_| self.findings.weighed.fetch_add(1, Ordering::Relaxed) < MAX_WEIGHED)
     }
 
     /// The given classifiers and all that they name, directly or not.

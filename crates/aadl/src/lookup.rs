@@ -65,7 +65,7 @@ impl Model {
             return Err(missing_package(package.as_str(), written, at));
         }
         let error = Diagnostic::error(format!("there is no classifier `{written}`")).at(at);
-        let imported = here.imports.keys().filter_map(|key| self.package_by_name.get(key).copied());
+        let imported = self.affordable(here.imports.keys()).filter_map(|key| self.package_by_name.get(key).copied());
         let mut elsewhere = imported.chain(self.package_named("Base_Types"));
         Err(NotFound::Unknown(match elsewhere.find_map(|package| self.declared_in(package, written)) {
             Some(id) => error.help(format!("did you mean `{}`?", self.qualified_name(id))),

@@ -13,7 +13,8 @@ impl Model {
             return Ok(());
         }
         let error = Diagnostic::error(format!("`{}` has no mode `{mode}`", self[id].name)).at(mode.span);
-        Err(self.suggest(error, mode.as_str(), self.member_names(id).filter(|name| *name != mode)))
+        let members = self.affordable(self.lineage(id).flat_map(|id| &self[id].own));
+        Err(error.suggest(mode.as_str(), members.filter(|&&member| is_mode(member)).map(|&member| &self[member].name)))
     }
 }
 

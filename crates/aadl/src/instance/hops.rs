@@ -35,7 +35,8 @@ pub(super) struct Place<'m> {
 
 #[derive(Default)]
 pub(super) struct Hops<'m> {
-    pub leaving: FxHashMap<Vec<Key>, Vec<Hop<'m>>>,
+    /// By the keys of their source, and by its first index where that is written as one number.
+    leaving: FxHashMap<(Vec<Key>, Option<u32>), Vec<Hop<'m>>>,
     /// The component's own features at which a hop arrives.
     pub fed: FxHashSet<Vec<Key>>,
     /// OSATE takes a feature group whole: it is joined inside once any member is. Here its ports and its accesses
@@ -49,6 +50,19 @@ pub(super) struct Hops<'m> {
 pub(super) struct Joined {
     pub inwards: bool,
     pub outwards: bool,
+}
+
+impl<'m> Hops<'m> {
+    pub fn is_empty(&self) -> bool {
+        self.leaving.is_empty()
+    }
+
+    /// The hops that may leave an end with these keys and this first index.
+    pub fn from(&self, keys: Vec<Key>, index: Option<u32>) -> impl Iterator<Item = &Hop<'m>> + use<'_, 'm> {
+        let key = (keys, None);
+        let whole = self.leaving.get(&key);
+        whole.into_iter().chain(index.and_then(|_| self.leaving.get(&(key.0, index)))).flatten()
+    }
 }
 
 impl<'m> Place<'m> {
@@ -160,7 +174,9 @@ impl<'m> Splitter<'_, 'm> {
             if to.own {
                 hops.fed.insert(to.keys.clone());
             }
-            let hops = hops.leaving.entry(from.keys.clone()).or_insert_with(|| Vec::with_capacity(1));
+            let index =
+                from.indices(0).first().filter(|range| range.start() == range.end()).map(|range| *range.start());
+            let hops = hops.leaving.entry((from.keys.clone(), index)).or_insert_with(|| Vec::with_capacity(1));
             hops.push(Hop { declaration, from, to, reversed, routes_only });
         };
         if connection.both_ways || access {

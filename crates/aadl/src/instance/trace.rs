@@ -69,7 +69,7 @@ pub(super) fn trace(
 
 impl<'i, 'm> Tracer<'i, 'm> {
     fn hops(&self, id: ComponentId) -> Option<&'i Hops<'m>> {
-        self.instance[id].shape.map(|shape| self.instance.shape_hops(shape)).filter(|hops| !hops.leaving.is_empty())
+        self.instance[id].shape.map(|shape| self.instance.shape_hops(shape)).filter(|hops| !hops.is_empty())
     }
 
     /// Whether connections start and end at a feature, whatever it is joined to inside.
@@ -109,11 +109,13 @@ impl<'i, 'm> Tracer<'i, 'm> {
 
     /// Takes each hop that `within` declares from an end, and says whether there is one.
     fn leave(&mut self, from: End, within: ComponentId, carried: &Carried) -> bool {
-        let Some(hops) = self.hops(within) else { return false };
+        let Some(hops) = self.hops(within).filter(|_| self.work <= MAX_SEGMENTS) else { return false };
         let instance = self.instance;
         let way = instance.way_to(from, within);
         let mut any = false;
-        'hops: for hop in hops.leaving.get(&instance.keys(&way)).into_iter().flatten() {
+        let first =
+            way.first().and_then(|&(member, element)| indices(&instance.model[member].dimensions, element).next());
+        'hops: for hop in hops.from(instance.keys(&way), first.map(|index| index.value)) {
             let both_ways = instance.model[hop.declaration].connection().is_some_and(|declared| declared.both_ways);
             let starts_inside = match from {
                 End::Feature(id) if both_ways && self.segments.is_empty() && !hop.from.own => self.joined(id).inwards,

@@ -119,17 +119,15 @@ impl Model {
             DefinitionKind::Property => "property",
         };
         let error = Diagnostic::error(format!("there is no {noun} `{written}`")).at(at);
-        let all = self.sets.definitions.iter().filter(|definition| definition.kind == kind);
+        let all = || self.affordable(&self.sets.definitions).filter(|definition| definition.kind == kind);
         let (set, name) = written.rsplit_once("::").unwrap_or(("", written));
-        let near = self.suggest(error, name, all.clone().map(|definition| &definition.name));
+        let Some(near) = base::nearest(name, all().map(|definition| &definition.name)) else { return error };
         // The nearest name may need the prefix of its set.
-        let meant = all.filter(|definition| {
-            near.help.as_ref().is_some_and(|help| help.split('`').nth(1) == Some(definition.name.as_str()))
-        });
         let bare = |definition: &Definition| set.is_empty() && crate::builtin::is_predeclared(definition.set.as_str());
-        match near.help.as_ref().and_then(|_| meant.max_by_key(|meant| meant.set.is(set) || bare(meant))) {
-            Some(meant) if !bare(meant) => near.help(format!("did you mean `{}::{}`?", meant.set, meant.name)),
-            _ => near,
+        let named = all().filter(|definition| definition.name == *near);
+        match named.max_by_key(|meant| meant.set.is(set) || bare(meant)).filter(|meant| !bare(meant)) {
+            Some(meant) => error.help(format!("did you mean `{}::{near}`?", meant.set)),
+            None => error.help(format!("did you mean `{near}`?")),
         }
     }
 

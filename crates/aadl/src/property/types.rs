@@ -2,8 +2,11 @@
 
 use std::sync::{Arc, OnceLock};
 
+use rustc_hash::FxHashSet;
+
 use super::Owners;
 use crate::Name;
+use crate::name::Key;
 
 #[derive(Debug, Default)]
 pub(crate) enum Type {
@@ -12,6 +15,7 @@ pub(crate) enum Type {
     /// The standard lets each project add to an `open` one.
     Enumeration {
         literals: Vec<Name>,
+        keys: FxHashSet<Key>,
         open: bool,
     },
     /// Each unit with its size in the first.
@@ -96,8 +100,8 @@ impl Type {
                 same_units && (*real || !given_real)
             }
             (Self::Units(units), Self::Units(given)) => units.first() == given.first(),
-            (Self::Enumeration { literals, .. }, Self::Enumeration { literals: given, .. }) => {
-                std::ptr::eq(self, other) || given.iter().all(|literal| literals.contains(literal))
+            (Self::Enumeration { keys, .. }, Self::Enumeration { keys: given, .. }) => {
+                std::ptr::eq(self, other) || given.is_subset(keys)
             }
             (Self::Range(inner), Self::Range(given)) | (Self::List(inner), Self::List(given)) => inner.accepts(given),
             _ => std::mem::discriminant(self) == std::mem::discriminant(other),

@@ -127,7 +127,11 @@ impl<'t> Resolver<'t> {
         let Ok(found) = self.model.classifier_in(self.scope.package, type_name, at) else {
             let help = format!("declare `{category} {type_name} end {type_name};`");
             let warning = Diagnostic::warning(format!("implementation `{name}` has no type")).at(at).help(help);
-            let types = self.model.classifiers.iter().filter(|other| !other.is_implementation).map(|other| &other.name);
+            let types = self
+                .model
+                .affordable(&self.model.classifiers)
+                .filter(|other| !other.is_implementation)
+                .map(|other| &other.name);
             return self.report(self.model.suggest(warning, type_name, types));
         };
         let (own, of_type) = (*category, self.model[found].category);

@@ -108,7 +108,8 @@ impl<'t> Resolver<'t> {
         if matches!(stage, Stage::Typing | Stage::Evaluating) {
             return self.error(name.span, format!("`{name}` is defined by itself"), "give it a definition of its own");
         }
-        if self.definitions.depth >= MAX_NESTING {
+        // Each link of a chain is a definition, and a type or value in it.
+        if self.definitions.depth > 2 * MAX_NESTING {
             let message = format!("`{name}` ends a chain of definitions longer than the limit of 10,000");
             return self.error(name.span, message, "shorten the chain");
         }
@@ -195,7 +196,8 @@ impl<'t> Resolver<'t> {
                 // A slip in these two would change the model, so they stay closed.
                 let closed = name.is("Supported_Dispatch_Protocols") || name.is("Supported_Connection_Patterns");
                 let open = !closed && set.is("AADL_Project") && self.model.origin(set.span) == Origin::BuiltIn;
-                Type::Enumeration { literals: self.names(node, Kind::Name), open }
+                let literals = self.names(node, Kind::Name);
+                Type::Enumeration { keys: literals.iter().map(|literal| literal.key).collect(), literals, open }
             }
             Token::Units => self.units(node),
             Token::Range => Type::Range(inner.unwrap_or_default()),

@@ -111,12 +111,12 @@ impl<'t> Resolver<'t> {
     /// A literal, a unit, a constant or another property.
     fn named_value(&mut self, node: Node<'t>, ty: &Type) -> Result<Value, Diagnostic> {
         let name = self.name(node);
-        let literals: Vec<&Name> = match ty {
-            Type::Enumeration { literals, .. } => literals.iter().collect(),
-            Type::Units(units) => units.iter().map(|(unit, _)| unit).collect(),
-            _ => Vec::new(),
+        let (literals, units, known) = match ty {
+            Type::Enumeration { literals, keys, .. } => (&literals[..], &[][..], keys.contains(&name.key)),
+            Type::Units(units) => (&[][..], &units[..], units.iter().any(|(unit, _)| *unit == name)),
+            _ => (&[][..], &[][..], false),
         };
-        if literals.contains(&&name) {
+        if known {
             return Ok(Value::Literal(name));
         }
         let found = self.model.find_definition(self.scope.set, name.as_str()).ok().map(|id| self.model.definition(id));
@@ -124,11 +124,15 @@ impl<'t> Resolver<'t> {
         if let (Type::List(item), false) = (ty, fits) {
             return Ok(Value::List([self.named_value(node, item)?].into()));
         }
-        if !fits && !literals.is_empty() && !name.as_str().contains(':') {
+        if !fits && literals.len() + units.len() > 0 && !name.as_str().contains(':') {
             let open = matches!(ty, Type::Enumeration { open: true, .. });
             let report: fn(String) -> Diagnostic = if open { Diagnostic::warning } else { Diagnostic::error };
             let problem = report(format!("`{name}` is not {}", ty.describe())).at(name.span);
-            self.report(self.model.suggest(problem, name.as_str(), literals));
+            self.report(self.model.suggest(
+                problem,
+                name.as_str(),
+                literals.iter().chain(units.iter().map(|(unit, _)| unit)),
+            ));
             return Ok(if open { Value::Literal(name) } else { Value::Unknown });
         }
         if found.is_some() && !fits {

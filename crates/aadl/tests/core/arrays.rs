@@ -47,6 +47,14 @@ fn without_a_pattern_equal_arrays_go_one_to_one() {
 }
 
 #[test]
+fn an_end_may_name_its_elements() {
+    let found = connections(
+        &text("[3]", "[3]", "").replace("a.o -> b.i {}", "a[1].o -> b[3].i; d: port a[2 .. 3].o -> b[1].i"),
+    );
+    assert_eq!(found, ["a[1].o -> b[3].i", "a[2].o -> b[1].i", "a[3].o -> b[1].i"]);
+}
+
+#[test]
 fn a_set_lists_its_pairs() {
     assert_eq!(
         pairs("[2]", "[3]", "Connection_Set => ([src => (1); dst => (3);], [src => (2); dst => (1);]);"),
