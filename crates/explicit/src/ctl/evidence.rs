@@ -82,7 +82,7 @@ impl<'l, 'a> Evidence<'l, 'a> {
     pub fn show(&mut self, node: NodeId, value: bool) -> Result<(), Halt> {
         let formula = self.labelling.formula;
         // The route finds the states where `EF` holds by itself.
-        if !matches!(formula.node(node), Node::Not(_)) && !(value && formula.goal_of(node).is_some()) {
+        if !(matches!(formula.node(node), Node::Not(_)) || (value && formula.goal_of(node).is_some())) {
             let here = self.surely(node, value)?;
             self.heads.retain(|&id| here[id as usize]);
         }

@@ -9,7 +9,7 @@ use model::{Interpreter, Outcome, Range};
 use super::{Halt, Shared, Space, grow};
 use crate::encode::{Folding, Layout, Tree, TreeFull, sample};
 use crate::step::Code;
-use crate::store::{Full, Id, Lookups, Store};
+use crate::store::{Id, Store};
 use crate::{InternalError, Pace};
 
 /// About how many words are repacked at a time.
@@ -144,6 +144,7 @@ impl Space<'_> {
                         .iter_mut()
                         .try_for_each(|graph| graph.make_room_for_states(target.states.capacity()))?;
                     (self.shared.layout, self.shared.tree, self.shared.states) = (layout, target.tree, target.states);
+                    self.workers.iter_mut().for_each(|worker| worker.recent.clear());
                     return Ok(());
                 }
                 Err(Setback::Ids { level }) => target.tree.fans_after_overflow(level, &mut self.fans),
@@ -179,23 +180,16 @@ impl Repacked {
     fn fill(&mut self, old: &Shared<'_>, layout: &Layout) -> Result<(), Setback> {
         let (spare, held) = (self.spare(), old.states.held());
         grow(&mut self.states, old.states.len() + old.states.len() / 4, spare, old.setting)?;
-        let mut lookups = Lookups::default();
         let mut store = |states: &mut Store, keys: &[u64]| {
-            while let Err(Full(more)) = states.insert(keys, &mut lookups, false) {
-                grow(states, more, spare, old.setting)?;
-            }
+            states.append(keys);
             states.release_before(held.start.min(states.len() as Id));
-            Ok(())
         };
         if held.start == 0 {
             return self.convert(old, layout, old.states.keys(held.clone()), &mut store);
         }
         self.convert(old, layout, old.states.all_keys(), &mut store)?;
         let mut frontier = Vec::with_capacity(held.len());
-        self.convert(old, layout, old.states.keys(held.clone()), |_, keys| {
-            frontier.extend(keys);
-            Ok(())
-        })?;
+        self.convert(old, layout, old.states.keys(held.clone()), |_, keys| frontier.extend(keys))?;
         self.states.renumber(held.start, &frontier);
         Ok(())
     }
@@ -206,7 +200,7 @@ impl Repacked {
         old: &Shared<'_>,
         layout: &Layout,
         keys: impl Iterator<Item = u64>,
-        mut visit: impl FnMut(&mut Store, &[u64]) -> Result<(), base::Stop>,
+        mut visit: impl FnMut(&mut Store, &[u64]),
     ) -> Result<(), Setback> {
         let (mut words, mut converted, mut folding) = (Vec::new(), Vec::new(), Folding::default());
         old.in_blocks(keys, |nodes| {
@@ -219,7 +213,8 @@ impl Repacked {
                     TreeFull::Store { level, more } => grow(self.tree.store_mut(level), more, spare, old.setting)?,
                 }
             }
-            Ok(visit(&mut self.states, &converted)?)
+            visit(&mut self.states, &converted);
+Ok(())
         })
     }
 }

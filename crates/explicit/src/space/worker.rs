@@ -8,7 +8,7 @@ use super::{Keep, Shared};
 use crate::encode::{Folding, TreeFull};
 use crate::program::Program;
 use crate::step::{Hitch, Input, Interpreted, Steps};
-use crate::store::{Full, Id, Lookups};
+use crate::store::{Full, Id, Lookups, Recent};
 
 /// The most states in a batch.
 const BATCH: Id = 512;
@@ -40,6 +40,7 @@ pub struct Worker {
     odometer: Vec<(u64, u64)>,
     folding: Folding,
     lookups: Lookups,
+    pub recent: Recent,
     /// How many states to try in the next batch.
     appetite: Id,
     pub transitions: u64,
@@ -62,6 +63,7 @@ impl Worker {
             odometer: Vec::new(),
             folding: Folding::default(),
             lookups: Lookups::default(),
+            recent: Recent::default(),
             appetite: 1,
             transitions: 0,
             stuck: 0,
@@ -122,9 +124,16 @@ impl Worker {
         shared.setting.budget.poll().map_err(Pause::Stopped)?;
         self.generate(shared, ids.clone(), concurrent)?;
         let (done, count) = (self.steps.ends.len(), self.successors().len());
-        let keys = &self.steps.out[..count];
+        let mut keys = &mut self.steps.out[..count];
+        // A graph needs the id of every successor.
+        if count >= 64 && shared.graph.is_none() {
+            let kept = self.recent.drop_repeats(keys);
+            keys = &mut keys[..kept];
+        }
         let fresh =
-            shared.states.insert(keys, &mut self.lookups, concurrent).map_err(|Full(more)| Pause::States(more))?;
+            shared.states.insert(keys, &mut self.lookups, concurrent).map_err(|Full(more)| {
+ self.recent.clear();
+ Pause::States(more) })?;
         if shared.keep >= Keep::Paths && !fresh.is_empty() {
             self.origins.push(Origin { first_child: fresh.start, parents: ids.start..ids.start + done as Id });
         }

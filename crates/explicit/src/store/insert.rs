@@ -1,25 +1,30 @@
 //! Inserting a batch of keys. The cache miss is the cost, so buckets are prefetched well ahead.
 //!
-//! A first pass, free of branches and writes, sifts out the keys that are in their home bucket. The rest are
-//! inserted while their lines are still in the cache, and then take their ids in one block.
+//! Passes that are free of branches and writes sift out the keys that are present. The rest are inserted while their
+//! lines are still in the cache, and then take their ids in one block.
 
 use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 
-use super::bucket::{Compare, LANES, Vectorised, prefetch, vectorised};
+use super::bucket::{Bucket, Compare, LANES, Portable, Vectorised, prefetch, vectorised};
 use super::{Full, Id, Store, Table, home};
 
 /// How many keys ahead to prefetch.
-const AHEAD: usize = 32;
+const AHEAD: usize = 128;
+
+/// Up to this many keys are not worth sifting.
+const FEW: usize = 4;
 
 /// One thread's working space.
 #[derive(Default)]
 pub struct Lookups {
-    /// For each key, a lane: first the start of its home bucket, in the end its own.
+    /// For each key, a lane: first the start of a bucket to look in, in the end its own.
     lanes: Vec<usize>,
-    /// Positions of the keys that are not in their home bucket, and later of those that were new.
+    /// Positions of the keys that are absent, and later of those that were new.
     missing: Vec<u32>,
+    /// Positions of the keys whose search goes on in the next bucket.
+    onward: Vec<u32>,
     ids: Vec<Id>,
 }
 
@@ -31,14 +36,31 @@ impl Lookups {
 }
 
 impl Store {
-    /// Adds the keys that are new, and gives their ids. `shared` says that other threads may be inserting too.
+    /// Adds the keys that are new, in no order, and gives their ids. `shared` says that other threads may be
+    /// inserting too.
     #[inline]
     pub fn insert(&self, keys: &[u64], lookups: &mut Lookups, shared: bool) -> Result<Range<Id>, Full> {
-        if lookups.lanes.len() < keys.len() + AHEAD {
-            lookups.lanes.resize(keys.len() + AHEAD, 0);
-            lookups.missing.resize(keys.len() + AHEAD, 0);
+        if lookups.lanes.len() < keys.len() {
+            lookups.lanes.resize(keys.len(), 0);
+            lookups.missing.resize(keys.len() + 1, 0);
+            lookups.onward.resize(keys.len(), 0);
         }
         vectorised(Insertion { store: self, keys, lookups, shared })
+    }
+
+    /// Adds keys that are all new, and gives them the next ids in order. There must be room.
+    pub fn append(&mut self, keys: &[u64]) {
+        let (table, first) = (&self.table, self.len());
+        assert!(first + keys.len() <= self.capacity());
+        for (at, &key) in keys.iter().enumerate() {
+            table.fetch::<true>(home(keys[(at + AHEAD) % keys.len()], table.buckets) * LANES);
+            let (lane, is_new) = table.place(Portable, key, home(key, table.buckets), false);
+            assert!(is_new, "distinct states have distinct keys");
+            table.set_id_at(lane, (first + at + 1) as Id);
+            self.keys[first + at].store(key, Relaxed);
+        }
+        *self.counts.len.get_mut() += keys.len();
+        *self.counts.claimed.get_mut() += keys.len();
     }
 }
 
@@ -54,12 +76,20 @@ impl Vectorised for Insertion<'_> {
 
     #[inline(always)]
     fn run(self, compare: impl Compare) -> Self::Output {
-        let Self { store, keys, lookups: Lookups { lanes, missing, ids }, shared } = self;
+        let Self { store, keys, lookups, shared } = self;
         let table = &store.table;
         let absent = match table.ids {
-            Some(_) => table.sift::<true>(compare, keys, lanes, missing),
-            None => table.sift::<false>(compare, keys, lanes, missing),
+            _ if keys.len() <= FEW => {
+                for (at, &key) in keys.iter().enumerate() {
+                    (lookups.lanes[at], lookups.missing[at]) = (home(key, table.buckets) * LANES, at as u32);
+                }
+                keys.len()
+            }
+            Some(_) => table.sift::<true>(compare, keys, lookups),
+            None => table.sift::<false>(compare, keys, lookups),
         };
+        let Lookups { lanes, missing, ids, .. } = lookups;
+        let (lanes, missing) = (&mut lanes[..keys.len()], &mut missing[..absent]);
         if add(&store.counts.claimed, absent, shared) + absent > store.capacity() {
             add(&store.counts.claimed, absent.wrapping_neg(), shared);
             return Err(Full(absent));
@@ -84,7 +114,7 @@ impl Vectorised for Insertion<'_> {
             }
             // Our own ids are out, so two threads cannot wait for each other.
             ids.clear();
-            ids.extend(lanes[..keys.len()].iter().map(|&lane| {
+            ids.extend(lanes.iter().map(|&lane| {
                 loop {
                     match known[lane].load(Acquire) {
                         0 => std::thread::yield_now(),
@@ -117,47 +147,69 @@ fn take(lane: &AtomicU64, value: u64, shared: bool) -> bool {
     true
 }
 
-impl Table {
-    /// Lists in `missing` the keys that are not in their home bucket, and counts them.
+/// The keys of a batch that are not yet known to be present.
+struct Sieve<'a> {
+    buckets: &'a [Bucket],
+    missing: &'a mut [u32],
+    absent: usize,
+    onward: &'a mut [u32],
+    unsettled: usize,
+}
+
+impl Sieve<'_> {
+    /// Looks for the key at position `at` in the bucket at `lane`.
     #[inline(always)]
-    fn sift<const IDS: bool>(
-        &self,
-        compare: impl Compare,
-        keys: &[u64],
-        lanes: &mut [usize],
-        missing: &mut [u32],
-    ) -> usize {
-        let buckets = self.as_buckets();
-        let ids = self.ids.as_deref().unwrap_or_default();
-        let fetch = |lane: usize| {
-            prefetch(self.lanes.as_ptr().wrapping_add(lane));
-            if IDS {
-                prefetch(ids.as_ptr().wrapping_add(lane));
-            }
-        };
-        let lanes = &mut lanes[..keys.len()];
-        let locate = |at: usize, lanes: &mut [usize]| {
-            lanes[at] = home(keys[at], buckets.len()) * LANES;
-            fetch(lanes[at]);
-        };
-        (0..keys.len().min(AHEAD)).for_each(|at| locate(at, lanes));
-        let mut absent = 0;
-        for (at, &key) in keys.iter().enumerate() {
-            if at + AHEAD < keys.len() {
-                locate(at + AHEAD, lanes);
-            }
-            let found = compare.lanes(&buckets[lanes[at] / LANES], key);
-            // The key 0 equals every empty lane.
-            let equal = found.equal & !found.empty;
-            // A full bucket sends the search on to the next one.
-            fetch(lanes[at] + usize::from(equal | found.empty == 0) * LANES);
-            if IDS {
-                lanes[at] += equal.trailing_zeros() as usize % LANES;
-            }
-            missing[absent] = at as u32;
-            absent += usize::from(equal == 0);
+    fn look<const IDS: bool>(&mut self, compare: impl Compare, at: u32, key: u64, lane: &mut usize) {
+        let found = compare.lanes(&self.buckets[*lane / LANES], key);
+        // The key 0 equals every empty lane.
+        let equal = found.equal & !found.empty;
+        if IDS {
+            *lane += equal.trailing_zeros() as usize % LANES;
         }
-        absent
+        (self.missing[self.absent], self.onward[self.unsettled]) = (at, at);
+        self.absent += usize::from((equal == 0) & (found.empty != 0));
+        self.unsettled += usize::from(equal | found.empty == 0);
+    }
+}
+
+impl Table {
+    #[inline(always)]
+    fn fetch<const IDS: bool>(&self, lane: usize) {
+        prefetch(self.lanes.as_ptr().wrapping_add(lane));
+        if IDS && let Some(ids) = &self.ids {
+            prefetch(ids.as_ptr().wrapping_add(lane));
+        }
+    }
+
+    /// Finds the lane of each key that is present. Lists the others in `missing`, each with the lane of a bucket that
+    /// has room, and counts them.
+    #[inline(always)]
+    fn sift<const IDS: bool>(&self, compare: impl Compare, keys: &[u64], lookups: &mut Lookups) -> usize {
+        let Lookups { lanes, missing, onward, .. } = lookups;
+        let (lanes, buckets) = (&mut lanes[..keys.len()], self.as_buckets());
+        let mut sieve = Sieve { buckets, missing, absent: 0, onward, unsettled: 0 };
+        for at in 0..keys.len() + AHEAD.min(keys.len()) {
+            if let Some(&key) = keys.get(at) {
+                lanes[at] = home(key, buckets.len()) * LANES;
+                self.fetch::<IDS>(lanes[at]);
+            }
+            if let Some(behind) = at.checked_sub(AHEAD.min(keys.len())) {
+                sieve.look::<IDS>(compare, behind as u32, keys[behind], &mut lanes[behind]);
+            }
+        }
+        while sieve.unsettled > 0 {
+            for &at in &sieve.onward[..sieve.unsettled] {
+                let lane = &mut lanes[at as usize];
+                *lane = if *lane + LANES == self.zero_lane() { 0 } else { *lane + LANES };
+                self.fetch::<IDS>(*lane);
+                self.fetch::<false>(*lane + LANES);
+            }
+            for from in 0..std::mem::take(&mut sieve.unsettled) {
+                let at = sieve.onward[from];
+                sieve.look::<IDS>(compare, at, keys[at as usize], &mut lanes[at as usize]);
+            }
+        }
+        sieve.absent
     }
 
     /// Finds or takes the key's lane, from `bucket` on, and tells whether the key was new.
@@ -174,10 +226,8 @@ impl Table {
                 continue;
             }
             let lane = (found.equal | found.empty).trailing_zeros() as usize % LANES;
-            let is_new = found.equal >> lane & 1 == 0;
-            // Alone, writing a key over itself is cheaper than a branch that cannot be predicted.
-            if (shared && !is_new) || take(&buckets[bucket][lane], key, shared) {
-                return (bucket * LANES + lane, is_new);
+            if found.equal != 0 || take(&buckets[bucket][lane], key, shared) {
+                return (bucket * LANES + lane, found.equal == 0);
             }
         }
     }

@@ -6,6 +6,7 @@ mod bucket;
 mod column;
 mod grow;
 mod insert;
+mod recent;
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize, Ordering::Relaxed};
@@ -15,6 +16,7 @@ use bucket::{Bucket, LANES};
 pub use column::Column;
 pub use grow::Cramped;
 pub use insert::Lookups;
+pub use recent::Recent;
 
 /// The position of a key in the order of arrival.
 pub type Id = u32;
