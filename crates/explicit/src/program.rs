@@ -25,6 +25,7 @@ pub mod flag {
     pub const CROWDED: u64 = 64;
     /// Never stored: the budget ran out within this state.
     pub const STOPPED: u64 = 128;
+    pub const GIVEN_UP: u64 = NARROW | CROWDED | STOPPED;
 }
 
 /// In a probe: nothing but time can step in this state.

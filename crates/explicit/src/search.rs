@@ -11,7 +11,7 @@ use base::{Progress, Stop};
 
 use crate::Pace;
 use crate::growth::Growth;
-use crate::space::{Halt, Keep, Pause, Setting, Space, Worker};
+use crate::space::{Halt, Keep, Pause, Setting, Space, THIN, Worker};
 use crate::store::Id;
 
 /// Below this many states, waking the other threads costs more than it saves.
@@ -70,6 +70,7 @@ impl<'a> Search<'a> {
             if stored > limit {
                 return Err(Stop::States(limit as u64).into());
             }
+            let mut is_thin = false;
             if self.next.end - self.next.start >= worth_sharing
                 && (self.space.shared.code.is_some() || pace != Pace::Tuned)
             {
@@ -81,10 +82,21 @@ impl<'a> Search<'a> {
                 self.next.start += done;
                 has_news = self.space.workers[0].has_news;
                 since_tending += done;
+                is_thin = done <= THIN && !has_news;
             }
             stored = self.space.len();
             if self.next.is_empty() {
                 self.move_on(stored as Id);
+            }
+            if is_thin && self.rest.is_empty() && self.next.end == self.level_end {
+                let first = self.next.start;
+                let crept = self.space.creep(self.next.clone(), states.min(limit).min(stored + 1024));
+                (self.level_end, self.next, stored) = (crept.level.end, crept.level, self.space.len());
+                self.depth += crept.levels;
+                since_tending += self.next.start - first;
+                if self.next.is_empty() && self.next.start > first {
+                    self.move_on(stored as Id);
+                }
             }
             if since_tending >= 1024 || stored >= self.growth.next_look {
                 self.tend()?;

@@ -7,6 +7,7 @@
 mod graph;
 mod repack;
 mod start;
+mod thin;
 mod worker;
 
 use std::ops::Range;
@@ -16,6 +17,7 @@ use base::{Budget, Stop};
 pub use graph::Graph;
 use model::State;
 pub use start::Start;
+pub use thin::THIN;
 pub use worker::{Origin, Pause, Worker};
 
 use crate::crew::Crew;

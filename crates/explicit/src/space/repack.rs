@@ -214,7 +214,7 @@ impl Repacked {
                 }
             }
             visit(&mut self.states, &converted);
-Ok(())
+            Ok(())
         })
     }
 }

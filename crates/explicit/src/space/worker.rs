@@ -37,7 +37,7 @@ pub struct Origin {
 pub struct Worker {
     pub steps: Steps,
     nodes: Vec<u64>,
-    odometer: Vec<(u64, u64)>,
+    pub(super) odometer: Vec<(u64, u64)>,
     folding: Folding,
     lookups: Lookups,
     pub recent: Recent,
@@ -50,7 +50,7 @@ pub struct Worker {
     pub origins: Vec<Origin>,
     /// For each flag, the first state that this worker saw with it.
     pub firsts: Vec<Id>,
-    seen: Vec<u64>,
+    pub(super) seen: Vec<u64>,
     /// Set when a flag is seen for the first time.
     pub has_news: bool,
 }
@@ -130,10 +130,10 @@ impl Worker {
             let kept = self.recent.drop_repeats(keys);
             keys = &mut keys[..kept];
         }
-        let fresh =
-            shared.states.insert(keys, &mut self.lookups, concurrent).map_err(|Full(more)| {
- self.recent.clear();
- Pause::States(more) })?;
+        let fresh = shared.states.insert(keys, &mut self.lookups, concurrent).map_err(|Full(more)| {
+            self.recent.clear();
+            Pause::States(more)
+        })?;
         if shared.keep >= Keep::Paths && !fresh.is_empty() {
             self.origins.push(Origin { first_child: fresh.start, parents: ids.start..ids.start + done as Id });
         }

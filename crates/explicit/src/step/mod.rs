@@ -75,6 +75,13 @@ impl Steps {
         Self { out: Vec::new(), ends: Vec::new(), flags: Vec::new(), hits, stuck: 0 }
     }
 
+    #[inline(always)]
+    pub fn make_room(&mut self, stepper: &impl Stepper) {
+        if self.out.len() < BATCH_WORDS + stepper.reserve() {
+            self.out.resize(BATCH_WORDS + stepper.reserve(), 0);
+        }
+    }
+
     /// Expands the first state, and as many of the others as fit in a batch.
     #[inline]
     pub fn run(
@@ -84,10 +91,8 @@ impl Steps {
         program: &Program<'_>,
         budget: &Budget,
     ) -> Result<(), Hitch> {
-        let (flag_words, reserve) = (program.flag_words(), stepper.reserve());
-        if self.out.len() < BATCH_WORDS + reserve {
-            self.out.resize(BATCH_WORDS + reserve, 0);
-        }
+        let flag_words = program.flag_words();
+        self.make_room(stepper);
         if self.flags.len() < input.count * flag_words {
             self.flags.resize(input.count * flag_words, 0);
         }
@@ -98,7 +103,7 @@ impl Steps {
             let (id, words) = (input.first + at as Id, &input.nodes[at * input.size..][..input.size]);
             let flags = &mut self.flags[at * flag_words..][..flag_words];
             let found = stepper.expand(id, words, &mut self.out, used, flags, &mut self.hits);
-            if found.flags & (flag::NARROW | flag::CROWDED | flag::STOPPED) != 0 {
+            if found.flags & flag::GIVEN_UP != 0 {
                 self.recover(id, found.flags, budget)?;
                 continue;
             }

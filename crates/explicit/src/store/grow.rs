@@ -43,7 +43,7 @@ impl Store {
         // Small tables grow fast, which saves time. Large ones grow slowly, which saves memory.
         let wanted = match old.buckets {
             ..4096 => old.buckets * 4 + 3,
-            4096..200_000 => old.buckets * 2 + 1,
+            4096..60_000 => old.buckets * 2 + 1,
             _ => old.buckets / 2 * 3,
         };
         let least = (needed * 5 / 4 / LANES + 2).max(old.buckets + old.buckets / 8);

@@ -50,17 +50,24 @@ impl Store {
 
     /// Adds keys that are all new, and gives them the next ids in order. There must be room.
     pub fn append(&mut self, keys: &[u64]) {
-        let (table, first) = (&self.table, self.len());
+        let first = self.len();
         assert!(first + keys.len() <= self.capacity());
         for (at, &key) in keys.iter().enumerate() {
-            table.fetch::<true>(home(keys[(at + AHEAD) % keys.len()], table.buckets) * LANES);
-            let (lane, is_new) = table.place(Portable, key, home(key, table.buckets), false);
-            assert!(is_new, "distinct states have distinct keys");
-            table.set_id_at(lane, (first + at + 1) as Id);
-            self.keys[first + at].store(key, Relaxed);
+            self.table.fetch::<true>(home(keys[(at + AHEAD).min(keys.len() - 1)], self.table.buckets) * LANES);
+            self.insert_one(Portable, key);
         }
-        *self.counts.len.get_mut() += keys.len();
-        *self.counts.claimed.get_mut() += keys.len();
+        assert_eq!(self.len(), first + keys.len(), "distinct states have distinct keys");
+    }
+
+    /// There must be room.
+    #[inline(always)]
+    pub fn insert_one(&mut self, compare: impl Compare, key: u64) {
+        if let (lane, true) = self.table.place(compare, key, home(key, self.table.buckets), false) {
+            let id = self.len();
+            self.table.set_id_at(lane, id as Id + 1);
+            self.keys[id].store(key, Relaxed);
+            (*self.counts.len.get_mut(), *self.counts.claimed.get_mut()) = (id + 1, id + 1);
+        }
     }
 }
 

@@ -72,9 +72,7 @@ pub fn build(isa: &dyn TargetIsa, program: &Program<'_>, layout: &Layout, job: &
 
 impl Emitter<'_> {
     fn group(&mut self, group: &Group) {
-        let all_plain = || group.rules().all(|rule| self.is_plain(self.program.network.rule(rule)));
-        let flat = std::env::var_os("FLAT").is_some() && all_plain();
-        let Some(control) = group.control.filter(|_| !flat) else {
+        let Some(control) = group.control else {
             return group.rules().for_each(|rule| self.rule(rule, false));
         };
         self.narrowed.clear();

@@ -41,7 +41,7 @@ impl Emitter<'_> {
     }
 
     /// Whether the effect is short and harmless, so that it may be computed even where the guard is false.
-    pub fn is_plain(&self, rule: &Rule) -> bool {
+    fn is_plain(&self, rule: &Rule) -> bool {
         let small = |value: i64| value.unsigned_abs() < 1 << 56;
         let plain = |statement: &Stmt| match statement {
             Stmt::Assign(Place::Slot(_), Expr::Binary(BinaryOp::Add | BinaryOp::Sub, a, b)) => match (&**a, &**b) {
