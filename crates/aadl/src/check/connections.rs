@@ -176,6 +176,12 @@ impl Pair<'_> {
             let help = "between two subcomponents, one group must be the `inverse of` the other; up or down, neither";
             return Some(Diagnostic::error(format!("the directions of `{a}` and `{b}` do not fit")).at(at).help(help));
         }
+        let backwards = |&&(a, _): &&(MemberId, MemberId)| facing(self.source, from, a) == Some(Direction::In);
+        if let Some(&(a, _)) = pairs.iter().find(backwards).filter(|_| !self.both_ways) {
+            let message =
+                format!("`{}.{}` points the other way, so this does not connect it", self.source.path, model[a].name);
+            return Some(Diagnostic::warning(message).at(at).help("write `<->` to connect the whole group"));
+        }
         (sizes[0] != sizes[1] && !self.matching_rule_is_set()).then(|| {
             let message =
                 format!("`{}` and `{}` differ, so only the names in both are joined", model[from].name, model[to].name);

@@ -24,6 +24,7 @@ impl Model {
             return (None, diagnostics);
         }
         let instance = Instance::build(self, root).map_err(|errors| diagnostics.extend(errors)).ok();
+        diagnostics.extend(instance.iter().filter(|_| breach == Severity::Error).flat_map(Instance::direction_clashes));
         let conflicts = instance.iter().flat_map(Instance::timing_conflicts);
         diagnostics.extend(conflicts.map(|conflict| Diagnostic { severity: breach, ..conflict }));
         (instance.filter(|_| !diagnostics.iter().any(Diagnostic::is_error)), diagnostics)

@@ -30,6 +30,18 @@ impl<'m> Instance<'m> {
         if errors.is_empty() { trace(self, None) } else { Err(errors) }
     }
 
+    /// An error for each connection that is left out, where only the instance shows why: through a prototype, a
+    /// refinement or a nested group.
+    pub(super) fn direction_clashes(&self) -> impl Iterator<Item = Diagnostic> {
+        let mut told = FxHashSet::default();
+        let all = (0..self.shapes.len()).flat_map(|shape| &self.shape_hops(ShapeId::at(shape)).clashes);
+        all.filter(move |member| told.insert(**member)).map(|&member| {
+            let error =
+                Diagnostic::error("this joins two features whose directions do not fit").at(self.model[member].span);
+            error.help("check the inner feature groups, prototype bindings and refinements of its ends")
+        })
+    }
+
     /// An error for each `Timing` that contradicts another on the same connection.
     pub(super) fn timing_conflicts(&self) -> impl Iterator<Item = Diagnostic> {
         let mut told = FxHashSet::default();

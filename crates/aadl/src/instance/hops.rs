@@ -43,6 +43,8 @@ pub(super) struct Hops<'m> {
     /// (`true`) count apart, so that neither hides the other.
     pub joined: FxHashMap<(Key, bool), Joined>,
     pub errors: Vec<Diagnostic>,
+    /// The connections that join two features whose directions do not fit.
+    pub clashes: Vec<MemberId>,
 }
 
 /// In which directions the connections inside a component use one of its features.
@@ -166,8 +168,13 @@ impl<'m> Splitter<'_, 'm> {
             joined.inwards |= inwards || connection.both_ways;
             joined.outwards |= !inwards || connection.both_ways;
         }
+        let flows = |from: &Place<'_>, to: &Place<'_>| from.facing().outgoing() && to.facing().incoming();
+        let in_group = [&from, &to].iter().any(|place| place.keys.len() > place.written.steps.len());
+        if !(flows(&from, &to) || flows(&to, &from) && (connection.both_ways || in_group)) {
+            hops.clashes.push(declaration);
+        }
         let mut add = |from: Place<'m>, to: Place<'m>, reversed: bool| {
-            if !from.facing().outgoing() || !to.facing().incoming() {
+            if !flows(&from, &to) {
                 return;
             }
             let routes_only = hidden || reversed && !connection.both_ways;

@@ -106,7 +106,9 @@ impl<'t> Resolver<'t> {
                 kind: connection_kind(node),
                 source: empty(),
                 destination: empty(),
-                both_ways: node.has(Token::BothWays),
+                // In AADL v1 a `port group` connection runs both ways, with the one arrow that there is.
+                both_ways: node.has(Token::BothWays)
+                    || node.child(Kind::Category).is_some_and(|words| words.has(Token::Port)),
             })),
             Kind::Flow => Some(MemberKind::Flow(Vec::new())),
             Kind::Mode | Kind::RequiredMode => Some(MemberKind::Mode {

@@ -45,7 +45,22 @@ fn groups_connect_member_by_member() {
     assert_eq!(connections(&text("Mirror", "<->")), both);
     assert_eq!(connections(&text("inverse of Cable", "<->")), both);
     assert_eq!(connections(&text("Mirror", "->")), both[..1]);
+    assert_refused(&model(&text("Cable", "<->")), "directions do not fit");
     assert_eq!(connections(&text("Other", "<->")), ["a.g.pair.ask -> b.g.line.q", "b.g.line.a -> a.g.pair.answer"]);
+}
+
+#[test]
+fn a_one_way_arrow_leaves_out_half_a_group_except_in_version_1() {
+    let text = |words: &str| {
+        format!(
+            "feature group G features ask: out event port; answer: in event port; end G;
+             system A features g: feature group G; h: feature group inverse of G; end A;
+             system Top end Top;
+             system implementation Top.i subcomponents a: system A; connections c: {words} a.g -> a.h; end Top.i;"
+        )
+    };
+    assert_says(model(&text("feature group")).lint(), &["Warning: `a.g.answer` points the other way"]);
+    assert_eq!(connections(&text("port group")), ["a.g.ask -> a.h.ask", "a.h.answer -> a.g.answer"]);
 }
 
 #[test]
