@@ -1,1 +1,86 @@
-fn main() {}
+//! The `archcheck` command: a thin shell over the `workspace` and `render` libraries.
+
+mod arguments;
+mod output;
+mod progress;
+mod prompt;
+
+use std::io::IsTerminal;
+use std::process::ExitCode;
+use std::sync::atomic::Ordering;
+
+use arguments::{Command, Invocation, Simulate};
+use base::Budget;
+use progress::ProgressLine;
+use workspace::{Input, Report, Request, Search};
+
+fn main() -> ExitCode {
+    let invocation = match Invocation::parse() {
+        Ok(invocation) => invocation,
+        Err(error) => return output::usage(&error),
+    };
+    let mut report = match invocation.trace().map(output::check_trace_path) {
+        Some(Err(error)) => Report::refusal(error),
+        _ => run(&invocation),
+    };
+    if let Some(path) = invocation.trace() {
+        output::save_trace(&mut report, path);
+    }
+    let code = output::print(&report, invocation.json);
+    // Freeing a long trace takes as long as printing it.
+    std::mem::forget(report);
+    code
+}
+
+fn run(invocation: &Invocation) -> Report {
+    match &invocation.command {
+        Command::Lint { model, syntax_only } => {
+            workspace::run(&model.input(), &Request::Lint { syntax_only: *syntax_only })
+        }
+        Command::Show { model } => workspace::run(&model.input(), &Request::Show),
+        Command::Explore { model, search } => searching(&model.input(), search.search(), Request::Explore),
+        Command::Check { model, search, .. } => {
+            searching(&model.input(), search.search(), |search| Request::Check(search, invocation.asked.clone()))
+        }
+        Command::Delay { model, search, from, to, .. } => searching(&model.input(), search.search(), |search| {
+            Request::Delay { search, from: from.clone(), to: to.clone() }
+        }),
+        Command::Simulate(options) => simulate(options, invocation.json),
+    }
+}
+
+/// Runs a search that shows its progress and that Ctrl-C can stop.
+fn searching(input: &Input, mut search: Search, request: impl FnOnce(Search) -> Request) -> Report {
+    stop_on_interrupt(&search.budget);
+    let line = ProgressLine::attach(&mut search.budget);
+    let report = workspace::run(input, &request(search));
+    line.clear();
+    report
+}
+
+/// The first Ctrl-C ends the search with a report. The second does not wait for one.
+fn stop_on_interrupt(budget: &Budget) {
+    let cancel = budget.cancel.clone();
+    // Without a handler Ctrl-C still ends the process, so a failure here is no reason to stop.
+    let _ = ctrlc::set_handler(move || {
+        if cancel.swap(true, Ordering::Relaxed) {
+            std::process::exit(output::UNKNOWN.into());
+        }
+    });
+}
+
+fn simulate(options: &Simulate, json: bool) -> Report {
+    let seed = options.seed.unwrap_or_else(|| fastrand::u64(..1_000_000));
+    let (input, execution) = (options.model.input(), options.execution.execution());
+    workspace::simulate(&input, &execution, options.replay.as_deref(), |simulation| {
+        simulation.seed(seed);
+        if let Some(steps) = options.random {
+            simulation.name = format!("random walk with --seed {seed}");
+            simulation.walk(steps);
+        }
+        if options.interactive || options.random.is_none() && options.replay.is_none() {
+            // A dialogue that breaks off still leaves a run to report.
+            let _ = prompt::converse(simulation, std::io::stdin().is_terminal() || !json);
+        }
+    })
+}

@@ -23,3 +23,20 @@ pub enum Ctl<A> {
     Globally(Paths, Option<u64>, Box<Self>),
     Until(Paths, Box<Self>, Box<Self>),
 }
+
+impl<A> Ctl<A> {
+    /// From left to right.
+    pub fn atoms(&self) -> Vec<&A> {
+        let (mut atoms, mut pending) = (Vec::new(), vec![self]);
+        while let Some(part) = pending.pop() {
+            match part {
+                Self::Atom(atom) => atoms.push(atom),
+                Self::Deadlock => {}
+                Self::Not(a) | Self::Next(_, a) | Self::Finally(_, _, a) | Self::Globally(_, _, a) => pending.push(a),
+                Self::And(parts) | Self::Or(parts) => pending.extend(parts.iter().rev()),
+                Self::Iff(a, b) | Self::Until(_, a, b) => pending.extend([&**b, &**a]),
+            }
+        }
+        atoms
+    }
+}

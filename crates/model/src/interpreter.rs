@@ -83,7 +83,7 @@ pub struct Firing<'a> {
 pub struct Interpreter<'n> {
     network: &'n Network,
     /// Whether [`Stmt::Forget`] takes effect.
-    pub(crate) forgets: bool,
+    forgets: bool,
     locals: Vec<i64>,
     /// The position taken at each choice of this run, and the last one that it has.
     odometer: Vec<(u64, u64)>,
@@ -152,6 +152,11 @@ impl<'n> Interpreter<'n> {
         }
     }
 
+    /// One that keeps the values that a search forgets, for the user to see.
+    pub fn remembering(network: &'n Network) -> Self {
+        Self { forgets: false, ..Self::new(network) }
+    }
+
     /// Shows `visit` each way in which `rule` can fire in `state`, which is left as it was.
     pub fn fire<B>(
         &mut self,
@@ -172,16 +177,33 @@ impl<'n> Interpreter<'n> {
 
     /// Fires `rule` with the given choices. Gives nothing if the guard is false or the choices do not fit.
     pub fn fire_with(&mut self, rule: &Rule, state: &[i64], choices: &[i64]) -> Option<Result<State, Failure>> {
+        let mut next = state.to_vec();
+        Some(self.apply(rule, &mut next, choices)?.map(|_| next))
+    }
+
+    /// As [`Self::fire_with`], but in place. Gives each write, with the value that it replaced. A rule that fails
+    /// leaves `state` as it was.
+    pub fn apply(
+        &mut self,
+        rule: &Rule,
+        state: &mut [i64],
+        choices: &[i64],
+    ) -> Option<Result<Vec<(SlotId, i64)>, Failure>> {
         self.script = Some(choices.to_vec());
-        let found = self.fire(rule, &mut state.to_vec(), |firing| {
+        let mut written = Vec::new();
+        let found = self.fire(rule, state, |firing| {
             ControlFlow::Break(match firing.outcome {
                 _ if firing.choices != choices => None,
                 Outcome::Discarded => None,
-                Outcome::Successor => Some(Ok(firing.state.to_vec())),
+                Outcome::Successor => {
+                    written.extend(firing.writes.iter().map(|(slot, _)| (slot.index(), firing.state[slot.index()])));
+                    Some(Ok(firing.writes.to_vec()))
+                }
                 Outcome::Failed(failure) => Some(Err(failure)),
             })
         });
         self.script = None;
+        written.into_iter().for_each(|(at, value)| state[at] = value);
         found.break_value().flatten()
     }
 

@@ -53,7 +53,7 @@ pub enum Stmt {
     While(Expr, Vec<Stmt>),
     /// Raises a run-time error: the step has no successor.
     Fail(FaultId),
-    /// Counts as reached even if the step then fails, so it belongs after any `Assume`.
+    /// Counts as reached even if the step then fails or is discarded.
     Mark(MarkId),
     /// Sets a slot whose value no longer matters back to its initial value, so that it does not multiply states.
     /// Traces still show the value.

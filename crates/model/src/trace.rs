@@ -33,11 +33,11 @@ pub enum End {
     Error,
 }
 
-/// The states of a trace.
+/// Where a trace leads.
 #[derive(Clone, Debug)]
 pub struct Run {
-    /// The initial state, then the state after each step but a failing one. If the start fails, the blank state.
-    pub states: Vec<State>,
+    /// The state after the last step that did not fail. If the start fails, the blank state.
+    pub last: State,
     pub failure: Option<Failure>,
 }
 
@@ -52,16 +52,26 @@ impl fmt::Display for Mismatch {
 }
 
 impl Trace {
-    /// Checks every step and the end. The states keep the values that a search forgets, for the user to see.
+    /// Checks every step and the end. It keeps no states on the way, as a trace may be long and a state wide.
     pub fn replay(&self, network: &Network) -> Result<Run, Mismatch> {
         let mut interpreter = Interpreter::new(network);
-        let run = self.follow(network, &mut interpreter)?;
-        let mut last = run.states[run.states.len() - 1].clone();
+        let mut last = network.blank_state();
+        let start = interpreter.apply(&network.start, &mut last, &self.start);
+        let mut failure = start.ok_or(Mismatch("the trace does not begin in an initial state".into()))?.err();
+        let mut cycle_start = None;
+        for (at, step) in self.steps.iter().enumerate() {
+            if self.end == End::Loop(at) {
+                cycle_start = Some(last.clone());
+            }
+            let rule = network.rules.get(step.rule.index()).filter(|_| failure.is_none());
+            let outcome = rule.and_then(|rule| interpreter.apply(rule, &mut last, &step.choices));
+            failure = outcome.ok_or_else(|| Mismatch(format!("step {} is not possible", at + 1)))?.err();
+        }
         let ends_as_told = match self.end {
-            End::Error => run.failure.is_some(),
-            _ if run.failure.is_some() => false,
+            End::Error => failure.is_some(),
+            _ if failure.is_some() => false,
             End::Open => true,
-            End::Loop(step) => step < self.steps.len() && run.states[step] == last,
+            End::Loop(_) => cycle_start.as_ref() == Some(&last),
             End::Stuck => network.rules.iter().all(|rule| {
                 let stop_at_successor = |firing: crate::Firing<'_>| match firing.outcome {
                     Outcome::Successor => ControlFlow::Break(()),
@@ -73,28 +83,6 @@ impl Trace {
         if !ends_as_told {
             return Err(Mismatch(format!("the trace does not end as it claims ({:?})", self.end)));
         }
-        drop(run);
-        interpreter.forgets = false;
-        self.follow(network, &mut interpreter)
-    }
-
-    fn follow(&self, network: &Network, interpreter: &mut Interpreter<'_>) -> Result<Run, Mismatch> {
-        let blank = network.blank_state();
-        let mut states = match interpreter.fire_with(&network.start, &blank, &self.start) {
-            Some(Ok(initial)) => vec![initial],
-            Some(Err(failure)) if self.steps.is_empty() => {
-                return Ok(Run { states: vec![blank], failure: Some(failure) });
-            }
-            _ => return Err(Mismatch("the trace does not begin in an initial state".into())),
-        };
-        for (at, step) in self.steps.iter().enumerate() {
-            let rule = network.rules.get(step.rule.index());
-            match rule.and_then(|rule| interpreter.fire_with(rule, &states[at], &step.choices)) {
-                Some(Ok(next)) => states.push(next),
-                Some(Err(failure)) if at + 1 == self.steps.len() => return Ok(Run { states, failure: Some(failure) }),
-                _ => return Err(Mismatch(format!("step {} is not possible", at + 1))),
-            }
-        }
-        Ok(Run { states, failure: None })
+        Ok(Run { last, failure })
     }
 }

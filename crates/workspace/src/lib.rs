@@ -1,1 +1,42 @@
 //! The library interface of archcheck: load files, run a request, get a report.
+//!
+//! ```no_run
+//! use workspace::{Asked, Input, Request, Search};
+//!
+//! let input = Input { paths: vec!["examples/mutex.aadl".into()], ..Input::default() };
+//! let asked = vec![Asked::Formula("AG not deadlock".into())];
+//! println!("{:?}", workspace::run(&input, &Request::Check(Search::default(), asked)).verdict());
+//! ```
+
+mod bind;
+mod check;
+mod coverage;
+mod delay;
+mod finder;
+mod job;
+mod lint;
+mod load;
+mod lower;
+mod properties;
+mod ranges;
+mod report;
+mod request;
+mod show;
+mod simulation;
+mod trace;
+
+pub use report::{Architecture, Component, Connection, Counts, Delay, Feature, Finding, Report, Verdict};
+pub use request::{Asked, Execution, Input, Request, Search, Timing};
+pub use simulation::{Offer, Simulation, simulate};
+pub use trace::{Action, Change, Ending, Nanoseconds, Step, Time, Trace, Value, Values, Whole};
+
+/// Never fails: whatever goes wrong is in the report.
+pub fn run(input: &Input, request: &Request) -> Report {
+    Report::of(|report| match request {
+        Request::Lint { syntax_only } => lint::lint(input, *syntax_only, report),
+        Request::Show => show::show(input, report),
+        Request::Explore(search) => check::explore(input, search, report),
+        Request::Check(search, asked) => check::check(input, search, asked, report),
+        Request::Delay { search, from, to } => delay::delay(input, search, from.as_deref(), to, report),
+    })
+}

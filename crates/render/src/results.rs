@@ -1,0 +1,84 @@
+//! Verdicts with their evidence, then what they assume and what was searched.
+
+use std::io::{self, Write};
+
+use workspace::{Counts, Finding, Report, Verdict};
+
+use crate::text::{BAD, DOUBTFUL, FAINT, GOOD, STRONG, Text, count, grouped, harmless};
+
+/// The most assumptions that are printed.
+const MAX_ASSUMPTIONS: usize = 20;
+
+impl<W: Write> Text<W> {
+    /// Everything but the diagnostics.
+    pub fn results(&mut self, report: &Report) -> io::Result<()> {
+        if let Some(architecture) = &report.architecture {
+            self.architecture(architecture)?;
+        }
+        let mut previous: Option<&Finding> = None;
+        for result in &report.results {
+            if previous.is_some_and(|previous| previous.trace.is_some()) {
+                writeln!(self.out)?;
+            }
+            self.result(result, previous, report.delay.is_some())?;
+            previous = Some(result);
+        }
+        if previous.is_some() && (report.counts.is_some() || !report.assumptions.is_empty()) {
+            writeln!(self.out)?;
+        }
+        self.assumptions(&report.assumptions)?;
+        if let Some(Counts { states, transitions, deadlocks, complete }) = report.counts {
+            let deadlocks = deadlocks.map_or(String::new(), |found| format!(", {}", count(found, "deadlock")));
+            let extent = if complete { "" } else { " (a part of the state space)" };
+            writeln!(self.out, "{}, {}{deadlocks}{extent}", count(states, "state"), count(transitions, "transition"))?;
+        }
+        if let Some(files) = report.linted {
+            let errors = report.diagnostics.iter().filter(|found| found.is_error()).count();
+            let [files, errors, warnings] = [files, errors, report.diagnostics.len() - errors].map(|n| n as u64);
+            writeln!(self.out, "{}: {}, {}", count(files, "file"), count(errors, "error"), count(warnings, "warning"))?;
+        }
+        Ok(())
+    }
+
+    fn result(&mut self, result: &Finding, previous: Option<&Finding>, is_delay: bool) -> io::Result<()> {
+        let name = harmless(&result.name);
+        let formula = result.formula.as_ref().map_or(String::new(), |text| format!(": {}", harmless(text)));
+        let mut reason = result.reason.as_deref().map(harmless);
+        let (style, word) = match result.verdict {
+            Some(Verdict::Holds) => (GOOD, "holds"),
+            Some(Verdict::Fails) => (BAD, "fails"),
+            _ => (DOUBTFUL, "unknown"),
+        };
+        match result.verdict {
+            None => writeln!(self.out, "{}", self.paint(STRONG, name))?,
+            Some(Verdict::Holds) if is_delay => {
+                writeln!(self.out, "{name}: {}", self.paint(GOOD, reason.take().unwrap_or_default()))?;
+            }
+            Some(_) => writeln!(self.out, "{}  {name}{}", self.paint(style, word), self.paint(FAINT, formula))?,
+        }
+        let repeats = previous.is_some_and(|previous| previous.reason == result.reason);
+        let trace_tells =
+            result.trace.as_ref().is_some_and(|trace| matches!(trace.ending, workspace::Ending::Error(_)));
+        match reason {
+            Some(_) if repeats && result.verdict == Some(Verdict::Unknown) => writeln!(self.out, "  likewise")?,
+            Some(reason) if !trace_tells => writeln!(self.out, "  {reason}")?,
+            _ => {}
+        }
+        result.trace.as_ref().map_or(Ok(()), |trace| self.trace(trace, result.verdict.is_none()))
+    }
+
+    fn assumptions(&mut self, assumptions: &[String]) -> io::Result<()> {
+        for assumption in assumptions.iter().take(MAX_ASSUMPTIONS) {
+            writeln!(self.out, "{}  {}", self.paint(FAINT, "assumes"), harmless(assumption))?;
+        }
+        match assumptions.len().saturating_sub(MAX_ASSUMPTIONS) {
+            0 => Ok(()),
+            more => writeln!(
+                self.out,
+                "{}  {} more, which --json lists",
+                self.paint(FAINT, "assumes"),
+                grouped(more as u64)
+            ),
+        }
+    }
+}

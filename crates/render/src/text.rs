@@ -1,0 +1,69 @@
+//! What all text output shares.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+use std::io::Write;
+
+use anstyle::{AnsiColor, Style};
+
+pub(crate) const GOOD: Style = AnsiColor::Green.on_default().bold();
+pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();
+pub(crate) const DOUBTFUL: Style = AnsiColor::Yellow.on_default().bold();
+pub(crate) const STRONG: Style = Style::new().bold();
+pub(crate) const FAINT: Style = Style::new().dimmed();
+
+/// Writes parts of a report for people.
+pub struct Text<W> {
+    pub out: W,
+    pub colour: bool,
+}
+
+impl<W: Write> Text<W> {
+    pub(crate) fn paint<T: Display>(&self, style: Style, text: T) -> impl Display + use<T, W> {
+        let style = if self.colour { style } else { Style::new() };
+        std::fmt::from_fn(move |f| write!(f, "{style}{text}{style:#}"))
+    }
+}
+
+/// Whether a character could move the cursor, change the terminal or reorder the line.
+pub(crate) fn is_harmful(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Text from a user or a file, with its control characters spelt out.
+pub fn harmless(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_harmful) {
+        return text.into();
+    }
+    let mut safe = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            '\t' => safe += "    ",
+            _ if is_harmful(c) => safe.extend(c.escape_default()),
+            _ => safe.push(c),
+        }
+    }
+    safe.into()
+}
+
+/// `1,234,567`.
+pub fn grouped(number: u64) -> String {
+    match number {
+        ..1000 => number.to_string(),
+        _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
+    }
+}
+
+/// `1 state`, `2 states`.
+pub(crate) fn count(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
+}
+
+/// The first `most` of `items`, and how many more there are.
+pub(crate) fn list(mut items: impl Iterator<Item = String>, most: usize) -> String {
+    let first = items.by_ref().take(most).collect::<Vec<_>>().join(", ");
+    match items.count() {
+        0 => first,
+        more => format!("{first} and {} more", grouped(more as u64)),
+    }
+}

@@ -1,0 +1,164 @@
+//! `check` and `explore`.
+
+use base::Diagnostic;
+use explicit::{Answer, Checked, Query};
+use logic::{Ctl, Node, Paths};
+use model::{Kind, Network, SlotId};
+
+use crate::bind::Bound;
+use crate::job::Done;
+use crate::load::Loaded;
+use crate::properties::{self, Written, one_line};
+use crate::trace::Narrator;
+use crate::{Asked, Counts, Ending, Finding, Input, Report, Search, Verdict, coverage, lower};
+
+const NO_ERROR: &str = "no run-time error";
+
+/// The most run-time errors that get a trace each.
+const MAX_ERRORS: usize = 20;
+
+impl From<explicit::Verdict> for Verdict {
+    fn from(verdict: explicit::Verdict) -> Self {
+        match verdict {
+            explicit::Verdict::Holds => Self::Holds,
+            explicit::Verdict::Fails => Self::Fails,
+            explicit::Verdict::Unknown => Self::Unknown,
+        }
+    }
+}
+
+impl Finding {
+    pub(crate) fn new(name: &str, verdict: Verdict, reason: Option<String>) -> Self {
+        Self { name: name.into(), verdict: Some(verdict), reason, ..Self::default() }
+    }
+}
+
+pub(crate) fn explore(input: &Input, search: &Search, report: &mut Report) -> Done {
+    let loaded = Loaded::new(input, report)?;
+    let network = lower::network(&loaded.instance(report)?, &search.execution, report)?.prepare(&[], report)?;
+    let covered = explicit::explore(&network, &search.options())?;
+    coverage::record(&covered, &network, report);
+    report.counts = report.counts.map(|counts| Counts { deadlocks: Some(covered.deadlocks), ..counts });
+    if !covered.gaps.is_empty() {
+        let reason = coverage::why_unknown(&covered, &network, report);
+        report.results.push(Finding::new("the size of the state space", Verdict::Unknown, Some(reason)));
+    }
+    Ok(())
+}
+
+pub(crate) fn check(input: &Input, search: &Search, asked: &[Asked], report: &mut Report) -> Done {
+    let loaded = Loaded::new(input, report);
+    let mut written = properties::asked(asked, report);
+    let loaded = loaded?;
+    let instance = loaded.instance(report)?;
+    if asked.is_empty() {
+        written = properties::declared(&instance, report);
+    }
+    let lowered = lower::network(&instance, &search.execution, report)?;
+    let mut bound = properties::bind(&written, &lowered.network, report);
+    let network = lowered.prepare(&bound.iter().flat_map(Bound::atoms).collect::<Vec<_>>(), report)?;
+
+    let mut headings: Vec<_> = written.iter().map(|one| one.heading(report)).collect();
+    if written.is_empty() {
+        let never_stuck = Ctl::Globally(Paths::All, None, Box::new(Ctl::Not(Box::new(Ctl::Deadlock))));
+        bound.push(Bound { ctl: never_stuck, pivots: Vec::new() });
+        headings.push(Finding { name: "no deadlock".into(), ..Finding::default() });
+    }
+    let query = Query {
+        properties: bound.iter().map(|one| one.ctl.clone()).collect(),
+        watched: bound.iter().flat_map(|one| &one.pivots).map(|(pivot, _)| pivot.clone()).collect(),
+        any_finding: written.is_empty(),
+    };
+    let checked = explicit::check(&network, &query, &search.options())?;
+    coverage::record(&checked.coverage, &network, report);
+    warn_of_weak_properties(&written, &bound, &checked, report);
+
+    let unknown = coverage::why_unknown(&checked.coverage, &network, report);
+    let sources = report.sources.clone();
+    let mut narrator = Narrator::new(&network, &sources);
+    for (at, (heading, answer)) in headings.into_iter().zip(&checked.properties).enumerate() {
+        let is_about_deadlock = written.get(at).is_none_or(mentions_deadlock);
+        let mut shown = if is_about_deadlock { controls(&network) } else { Vec::new() };
+        bound[at].ctl.atoms().into_iter().for_each(|atom| atom.reads(&mut |slot| shown.push(slot)));
+        let mut result = finding(heading, answer, &unknown, &shown, &mut narrator)?;
+        if written.is_empty() && answer.verdict == explicit::Verdict::Fails {
+            let idle = if network.clock.is_some() { "only time can pass" } else { "nothing can happen" };
+            result.reason = Some(format!("deadlock: {idle} at the end of this run, and not every component has ended"));
+        }
+        report.results.push(result);
+    }
+    report_errors(&checked.errors, &mut narrator, report)?;
+    if checked.error_free == explicit::Verdict::Unknown {
+        report.results.push(Finding::new(NO_ERROR, Verdict::Unknown, Some(unknown.clone())));
+    }
+    if let Some(answer) = checked.time_advances.filter(|answer| answer.verdict != explicit::Verdict::Holds) {
+        let reason = "time stops: it can never advance after this run".into();
+        let heading = Finding::new("time can advance", Verdict::Fails, Some(reason));
+        report.results.push(finding(heading, &answer, &unknown, &controls(&network), &mut narrator)?);
+    }
+    Ok(())
+}
+
+fn finding(
+    heading: Finding,
+    answer: &Answer,
+    unknown: &str,
+    shown: &[SlotId],
+    narrator: &mut Narrator,
+) -> Done<Finding> {
+    let mut trace = answer.trace.as_ref().map(|trace| narrator.tell(trace, shown)).transpose()?;
+    if let Some(trace) = &mut trace {
+        trace.may_be_longer = !answer.shortest;
+    }
+    let reason = match answer.verdict {
+        explicit::Verdict::Unknown => Some(unknown.into()),
+        explicit::Verdict::Fails if trace.is_none() => Some("no single run shows this, so there is no trace".into()),
+        _ => heading.reason,
+    };
+    Ok(Finding { verdict: Some(answer.verdict.into()), reason, trace, ..heading })
+}
+
+pub(crate) fn report_errors(errors: &[model::Trace], narrator: &mut Narrator, report: &mut Report) -> Done {
+    for error in errors.iter().take(MAX_ERRORS) {
+        let trace = narrator.tell(error, &[])?;
+        let reason = if let Ending::Error(message) = &trace.ending { Some(message.clone()) } else { None };
+        report.results.push(Finding { trace: Some(trace), ..Finding::new(NO_ERROR, Verdict::Fails, reason) });
+    }
+    if errors.len() > MAX_ERRORS {
+        let message = format!("{} more run-time errors are not shown", errors.len() - MAX_ERRORS);
+        report.diagnostics.push(Diagnostic::warning(message));
+    }
+    Ok(())
+}
+
+fn controls(network: &Network) -> Vec<SlotId> {
+    let slots = (0..network.slots.len()).map(SlotId::at);
+    slots.filter(|&slot| matches!(network.slot(slot).kind, Kind::Control(_))).collect()
+}
+
+fn mentions_deadlock(written: &Written) -> bool {
+    let mut found = false;
+    written.property.formula.walk(&mut |part| found |= matches!(part.node, Node::Deadlock));
+    found
+}
+
+/// Warns of properties that hold, but say less than they seem to.
+fn warn_of_weak_properties(written: &[Written], bound: &[Bound], checked: &Checked, report: &mut Report) {
+    let mut witnessed = checked.coverage.witnessed.iter();
+    let is_complete = checked.coverage.gaps.is_empty();
+    for ((written, bound), answer) in written.iter().zip(bound).zip(&checked.properties) {
+        let formula = &written.property.formula;
+        let never: Vec<_> = bound.pivots.iter().zip(&mut witnessed).filter(|(_, seen)| !**seen).collect();
+        if !formula.is_temporal() {
+            let warning = Diagnostic::warning("with no temporal operator, this speaks of the initial state only");
+            report.diagnostics.push(warning.at(formula.span).help("for every reachable state, write `AG (...)`"));
+        } else if is_complete && answer.verdict == explicit::Verdict::Holds {
+            let within = if written.scope.is_empty() { String::new() } else { format!(" in `{}`", written.scope) };
+            for ((_, span), _) in never {
+                let atom = one_line(report.sources.text(*span));
+                let message = format!("`{atom}` is never true{within}, so the property holds vacuously");
+                report.diagnostics.push(Diagnostic::warning(message).at(*span));
+            }
+        }
+    }
+}

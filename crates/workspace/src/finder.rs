@@ -1,0 +1,108 @@
+//! Finds the file that declares a package. It reads no more than it must: a folder is listed only once a name is not
+//! in the folders before it, and files that are named after the package are tried first.
+
+use std::path::{Path, PathBuf};
+
+use base::Sources;
+use rustc_hash::FxHashMap;
+use walkdir::WalkDir;
+
+pub(crate) struct Finder {
+    shelves: Vec<Shelf>,
+}
+
+struct Shelf {
+    folder: PathBuf,
+    depth: usize,
+    listing: Option<Listing>,
+}
+
+#[derive(Default)]
+struct Listing {
+    files: Vec<PathBuf>,
+    by_stem: FxHashMap<String, Vec<usize>>,
+    is_read: Vec<bool>,
+    /// Every file before this one has been read.
+    next: usize,
+    declared: FxHashMap<String, usize>,
+}
+
+/// The AADL files down to `depth` levels below `folder`, in the order of their paths. Hidden ones are left out.
+pub(crate) fn aadl_files(folder: &Path, depth: usize) -> impl Iterator<Item = walkdir::Result<PathBuf>> {
+    let is_aadl = |path: &Path| {
+        path.extension().is_some_and(|end| end.eq_ignore_ascii_case("aadl") || end.eq_ignore_ascii_case("aadl2"))
+    };
+    let is_hidden = |entry: &walkdir::DirEntry| entry.file_name().as_encoded_bytes().starts_with(b".");
+    let entries = WalkDir::new(folder).max_depth(depth).follow_links(true).sort_by_file_name().into_iter();
+    entries.filter_entry(move |entry| entry.depth() == 0 || !is_hidden(entry)).filter_map(move |entry| match entry {
+        Ok(entry) => (entry.file_type().is_file() && is_aadl(entry.path())).then(|| Ok(entry.into_path())),
+        Err(error) if error.loop_ancestor().is_some() => None,
+        Err(error) => Some(Err(error)),
+    })
+}
+
+/// `Buses::I2C` is usually in `buses-i2c.aadl` or `Buses_I2C.aadl`.
+fn letters(name: &str) -> String {
+    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+impl Finder {
+    /// Looks beside `first`, then in the whole of its project, then in the libraries.
+    pub fn new(first: &Path, libraries: &[PathBuf]) -> Self {
+        let own = if first.is_dir() { first } else { first.parent().unwrap_or(first) };
+        let own = if own.as_os_str().is_empty() { Path::new(".") } else { own };
+        let absolute = own.canonicalize().unwrap_or_default();
+        let project = absolute.ancestors().find(|folder| folder.join(".project").is_file());
+        let project = project.filter(|&project| project != absolute).map(shortened).unwrap_or_else(|| own.into());
+        let deep = [project].into_iter().chain(libraries.iter().cloned()).map(|folder| (folder, usize::MAX));
+        let shelves = [(own.to_owned(), 1)].into_iter().chain(deep);
+        Self { shelves: shelves.map(|(folder, depth)| Shelf { folder, depth, listing: None }).collect() }
+    }
+
+    /// `name` is in lower case.
+    pub fn find(&mut self, name: &str) -> Option<PathBuf> {
+        self.shelves.iter_mut().find_map(|Shelf { folder, depth, listing }| {
+            listing.get_or_insert_with(|| Listing::of(folder, *depth)).find(name).map(shortened)
+        })
+    }
+}
+
+/// The path from the working folder, if it lies below that.
+fn shortened(path: &Path) -> PathBuf {
+    let here = std::env::current_dir().unwrap_or_default();
+    let below = path.strip_prefix(here).or(path.strip_prefix(".")).unwrap_or(path);
+    if below.as_os_str().is_empty() { ".".into() } else { below.into() }
+}
+
+impl Listing {
+    fn of(folder: &Path, depth: usize) -> Self {
+        let files: Vec<_> = aadl_files(folder, depth).flatten().collect();
+        let mut by_stem = FxHashMap::<_, Vec<_>>::default();
+        for (at, file) in files.iter().enumerate() {
+            by_stem.entry(letters(&file.file_stem().unwrap_or_default().to_string_lossy())).or_default().push(at);
+        }
+        Self { is_read: vec![false; files.len()], files, by_stem, ..Self::default() }
+    }
+
+    fn find(&mut self, name: &str) -> Option<&Path> {
+        for at in self.by_stem.remove(&letters(name)).unwrap_or_default() {
+            self.read(at);
+        }
+        while !self.declared.contains_key(name) && self.next < self.files.len() {
+            self.read(self.next);
+            self.next += 1;
+        }
+        self.declared.get(name).map(|&at| self.files[at].as_path())
+    }
+
+    fn read(&mut self, at: usize) {
+        let mut scratch = Sources::default();
+        if !std::mem::replace(&mut self.is_read[at], true)
+            && let Ok(file) = scratch.read(&self.files[at])
+        {
+            for name in aadl_syntax::declared_names(&scratch.file(file).text) {
+                self.declared.entry(name).or_insert(at);
+            }
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! Everything that can be said of a model without running it.
+
+use aadl::AnnexKind;
+
+use crate::job::Done;
+use crate::load::Given;
+use crate::properties::{self, Written};
+use crate::{Execution, Input, Report, lower};
+
+pub(crate) fn lint(input: &Input, syntax_only: bool, report: &mut Report) -> Done {
+    let given = Given::read(input, report)?;
+    report.linted = Some(given.files.len());
+    report.diagnostics.extend(given.files.iter().flat_map(|file| file.syntax.diagnostics.clone()));
+    if syntax_only {
+        return Ok(());
+    }
+    let loaded = given.resolve(&input.libraries, report);
+    let model = &loaded.model;
+    let used = model.used_from(model.given_classifiers());
+    loaded.report_syntax(&used, report);
+    report.diagnostics.extend(model.lint());
+    report.diagnostics.extend(lower::check_behavior(model, &used));
+
+    let annexes = used.iter().flat_map(|&id| &model[id].annexes);
+    let declared: Vec<_> = annexes.filter(|annex| annex.kind == AnnexKind::Properties).collect();
+    for annex in &declared {
+        Written::list(annex.body, report);
+    }
+    // The names in a property mean something only in an instance.
+    let roots = match &loaded.root {
+        Some(name) => vec![model.root(Some(name)).map_err(|error| report.refuse(error))?],
+        None if declared.is_empty() => Vec::new(),
+        None => model.roots(),
+    };
+    for root in roots {
+        let instance = report.take(model.instantiate(root))?;
+        let network = lower::network(&instance, &Execution::default(), report)?.network;
+        properties::bind(&properties::declared(&instance, report), &network, report);
+    }
+    Ok(())
+}

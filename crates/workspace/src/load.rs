@@ -1,0 +1,179 @@
+//! From the paths that the user gave to a resolved model and its instance.
+
+use std::path::{Path, PathBuf};
+
+use aadl::{ClassifierId, Instance, Library, Model};
+use aadl_syntax::{Kind, Tree};
+use base::{Diagnostic, FileId, Severity};
+use rustc_hash::FxHashSet;
+
+use crate::finder::{Finder, aadl_files};
+use crate::job::{Done, Halt};
+use crate::{Input, Report};
+
+pub(crate) struct File {
+    pub tree: Tree<Kind>,
+    pub syntax: Syntax,
+}
+
+/// What the parser had to say of one file.
+pub(crate) struct Syntax {
+    file: FileId,
+    /// Whether the user gave this very file, and not just its folder.
+    is_named: bool,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+pub(crate) struct Given {
+    pub files: Vec<File>,
+    root: Option<String>,
+    first: PathBuf,
+    read: FxHashSet<PathBuf>,
+}
+
+pub(crate) struct Loaded {
+    pub model: Model,
+    pub root: Option<String>,
+    /// Of the given files, then of the imported ones.
+    pub syntax: Vec<Syntax>,
+    pub given: usize,
+}
+
+impl Given {
+    pub fn read(input: &Input, report: &mut Report) -> Done<Self> {
+        let errors_before = report.diagnostics.len();
+        let mut given = Self { files: Vec::new(), root: input.root.clone(), first: "".into(), read: <_>::default() };
+        for written in &input.paths {
+            let path = given.split_root(written, report);
+            if given.first.as_os_str().is_empty() {
+                given.first = path.into();
+            }
+            if path.is_dir() {
+                given.read_folder(path, report);
+            } else {
+                let file = given.parse(path, true, report);
+                given.files.extend(file);
+            }
+        }
+        for library in input.libraries.iter().filter(|library| !library.is_dir()) {
+            report.refuse(Diagnostic::error(format!("the library `{}` is not a folder", library.display())));
+        }
+        if report.diagnostics.len() == errors_before {
+            return Ok(given);
+        }
+        report.diagnostics.extend(given.files.into_iter().flat_map(|file| file.syntax.diagnostics));
+        Err(Halt::Refused)
+    }
+
+    /// Takes the `#Name` off a path, unless that is part of a file's name.
+    fn split_root<'p>(&mut self, written: &'p Path, report: &mut Report) -> &'p Path {
+        let parts = written.to_str().and_then(|text| text.rsplit_once('#'));
+        let Some((path, name)) = parts.filter(|(path, _)| !written.exists() && Path::new(path).exists()) else {
+            return written;
+        };
+        if let Some(other) = self.root.replace(name.into()).filter(|other| !other.eq_ignore_ascii_case(name)) {
+            report.refuse(Diagnostic::error(format!("two roots are named, `{other}` and `{name}`")).help("keep one"));
+        }
+        Path::new(path)
+    }
+
+    fn read_folder(&mut self, folder: &Path, report: &mut Report) {
+        let mut is_empty = true;
+        for entry in aadl_files(folder, usize::MAX) {
+            match entry {
+                Ok(path) => {
+                    let file = self.parse(&path, false, report);
+                    self.files.extend(file);
+                    is_empty = false;
+                }
+                // A broken link that is no model does no harm.
+                Err(error) if error.path().is_some_and(|path| !path.exists() && !path.ends_with(".aadl")) => {}
+                Err(error) => report.diagnostics.push(Diagnostic::error(error.to_string())),
+            }
+        }
+        if is_empty {
+            report.refuse(Diagnostic::error(format!("there is no `.aadl` file in `{}`", folder.display())));
+        }
+    }
+
+    /// Gives nothing for a file that has been read, or cannot be.
+    fn parse(&mut self, path: &Path, is_named: bool, report: &mut Report) -> Option<File> {
+        if !self.read.insert(path.canonicalize().unwrap_or_else(|_| path.into())) {
+            return None;
+        }
+        let file = report.sources.read(path).map_err(|error| report.refuse(with_neighbour(error, path))).ok()?;
+        let (tree, diagnostics) = aadl_syntax::parse(file, &report.sources.file(file).text);
+        Some(File { tree, syntax: Syntax { file, is_named, diagnostics } })
+    }
+
+    /// Adds the files that `with` clauses lead to, and resolves them all.
+    pub fn resolve(mut self, libraries: &[PathBuf], report: &mut Report) -> Loaded {
+        let (mut library, mut syntax, given) = (Library::default(), Vec::new(), self.files.len());
+        for file in std::mem::take(&mut self.files) {
+            library.add(file.tree);
+            syntax.push(file.syntax);
+        }
+        let (mut finder, mut sought) = (None, FxHashSet::default());
+        loop {
+            let mut missing = library.missing();
+            missing.retain(|name| !aadl::is_built_in(name) && sought.insert(name.clone()));
+            if missing.is_empty() {
+                return Loaded { model: library.resolve(&mut report.sources), root: self.root, syntax, given };
+            }
+            let finder = finder.get_or_insert_with(|| Finder::new(&self.first, libraries));
+            for path in missing.iter().filter_map(|name| finder.find(name)) {
+                if let Some(file) = self.parse(&path, false, report) {
+                    library.add_imported(file.tree);
+                    syntax.push(file.syntax);
+                }
+            }
+        }
+    }
+}
+
+/// Suggests a file in the same folder for one that is not there.
+fn with_neighbour(error: Diagnostic, path: &Path) -> Diagnostic {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    if path.exists() {
+        return error;
+    }
+    let neighbours: Vec<_> = aadl_files(folder, 1).flatten().map(|file| name(&file)).collect();
+    error.suggest(&format!("{}.aadl", name(path).trim_end_matches(".aadl")), neighbours)
+}
+
+impl Loaded {
+    pub fn new(input: &Input, report: &mut Report) -> Done<Self> {
+        Ok(Given::read(input, report)?.resolve(&input.libraries, report))
+    }
+
+    /// Reports syntax errors. Those in a file that nothing in `used` comes from shrink to one warning.
+    pub fn report_syntax(&self, used: &[ClassifierId], report: &mut Report) {
+        let files: FxHashSet<_> = used.iter().map(|&id| self.model[id].name.span.file).collect();
+        for Syntax { file, is_named, diagnostics } in &self.syntax {
+            if *is_named || files.contains(file) {
+                report.diagnostics.extend_from_slice(diagnostics);
+            } else if let Some(first) = diagnostics.iter().find(|diagnostic| diagnostic.is_error()) {
+                let message = format!("{} (no component in use comes from this file)", first.message);
+                report.diagnostics.push(Diagnostic { severity: Severity::Warning, message, ..first.clone() });
+            }
+        }
+    }
+
+    pub fn root(&self, report: &mut Report) -> Done<ClassifierId> {
+        let root = self.model.root(self.root.as_deref()).map_err(|error| {
+            // A syntax error may be what hides the root.
+            report.diagnostics.extend(self.syntax[..self.given].iter().flat_map(|file| file.diagnostics.clone()));
+            report.refuse(error)
+        })?;
+        report.root = Some(self.model.qualified_name(root));
+        self.report_syntax(&self.model.used_from([root]), report);
+        Ok(root)
+    }
+
+    /// The instance of the root, to be run. The report may have errors even so.
+    pub fn instance(&self, report: &mut Report) -> Done<Instance<'_>> {
+        let root = self.root(report)?;
+        report.take(self.model.instantiate(root))
+    }
+}

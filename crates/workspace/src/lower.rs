@@ -1,0 +1,41 @@
+//! From an instance to the network that engines search.
+
+use aadl::{ClassifierId, Instance, Model};
+use base::Diagnostic;
+use model::{Expr, Focus, FreeId, Network};
+
+use crate::job::Done;
+use crate::{Execution, Report, Search, Timing, ranges};
+
+pub(crate) struct Lowered {
+    pub network: Network,
+    narrowed: Vec<FreeId>,
+}
+
+pub(crate) fn check_behavior(_: &Model, _: &[ClassifierId]) -> Vec<Diagnostic> {
+    Vec::new()
+}
+
+pub(crate) fn network(_: &Instance<'_>, execution: &Execution, report: &mut Report) -> Done<Lowered> {
+    report.timing = Some(execution.timing.unwrap_or(Timing::Deadline));
+    let mut network: Network = report.take((None, vec![Diagnostic::error("behaviour is not run yet")]))?;
+    let narrowed = ranges::narrow(&mut network, &execution.ranges, &mut report.diagnostics);
+    Ok(Lowered { network, narrowed })
+}
+
+impl Lowered {
+    /// The network, ready for a search that tests `atoms`. It is the last stop for a job with errors.
+    pub fn prepare(mut self, atoms: &[&Expr], report: &mut Report) -> Done<Network> {
+        report.stop_at_errors()?;
+        report.assumptions = std::mem::take(&mut self.network.assumptions);
+        self.network.prepare(Focus { atoms, narrowed: &self.narrowed });
+        Ok(self.network)
+    }
+}
+
+impl Search {
+    pub(crate) fn options(&self) -> explicit::Options {
+        let defaults = explicit::Options::default();
+        explicit::Options { threads: self.threads.unwrap_or(defaults.threads), budget: self.budget.clone(), ..defaults }
+    }
+}

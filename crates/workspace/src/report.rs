@@ -1,0 +1,123 @@
+//! What comes back, whatever was asked.
+
+use base::{Diagnostic, Sources};
+use serde::Serialize;
+
+use crate::{Timing, Trace};
+
+#[derive(Debug, Default)]
+pub struct Report {
+    /// The qualified name of the root.
+    pub root: Option<String>,
+    pub timing: Option<Timing>,
+    /// In the order asked, then run-time errors and stopped time.
+    pub results: Vec<Finding>,
+    pub counts: Option<Counts>,
+    pub architecture: Option<Architecture>,
+    pub delay: Option<Delay>,
+    /// How many files `lint` was given.
+    pub linted: Option<usize>,
+    /// What the results rest on, beyond the model.
+    pub assumptions: Vec<String>,
+    /// Errors, then warnings, each in the order of the text.
+    pub diagnostics: Vec<Diagnostic>,
+    /// What the diagnostics point into.
+    pub sources: Sources,
+    /// archcheck itself is at fault, as the diagnostics tell. There are no results.
+    pub internal_error: bool,
+}
+
+/// The later outranks the earlier.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Holds,
+    Unknown,
+    Fails,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Finding {
+    pub name: String,
+    /// The text of a property that has a name of its own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub formula: Option<String>,
+    /// A simulated run has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verdict: Option<Verdict>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trace: Option<Trace>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Counts {
+    pub states: u64,
+    pub transitions: u64,
+    /// Only `explore` counts them.
+    pub deadlocks: Option<u64>,
+    /// Whether every reachable state was seen.
+    pub complete: bool,
+}
+
+/// In picoseconds. A time is missing if it is unbounded or unknown.
+#[derive(Clone, Copy, Debug)]
+pub struct Delay {
+    pub least: Option<u128>,
+    pub greatest: Option<u128>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Architecture {
+    /// The root first, and each component before those inside it.
+    #[serde(rename = "instance")]
+    pub components: Vec<Component>,
+    #[serde(rename = "links")]
+    pub connections: Vec<Connection>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Component {
+    pub name: String,
+    /// The index of the component that holds this one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub parent: Option<usize>,
+    pub category: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub classifier: Option<String>,
+    pub features: Vec<Feature>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Feature {
+    pub name: String,
+    /// Such as `in event port`.
+    pub kind: String,
+}
+
+/// From ultimate source to ultimate destination.
+#[derive(Debug, Serialize)]
+pub struct Connection {
+    pub kind: String,
+    pub source: String,
+    pub destination: String,
+}
+
+impl Report {
+    /// A report of nothing but an error.
+    pub fn refusal(error: Diagnostic) -> Self {
+        Self { diagnostics: vec![error], ..Self::default() }
+    }
+
+    /// Whether the input or the request was at fault.
+    pub fn is_refused(&self) -> bool {
+        !self.internal_error && self.diagnostics.iter().any(Diagnostic::is_error)
+    }
+
+    /// The worst verdict of the results.
+    pub fn verdict(&self) -> Option<Verdict> {
+        let verdicts = self.results.iter().filter_map(|result| result.verdict);
+        verdicts.chain(self.internal_error.then_some(Verdict::Unknown)).max()
+    }
+}

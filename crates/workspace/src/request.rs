@@ -1,0 +1,65 @@
+//! What can be asked.
+
+use std::path::PathBuf;
+
+use base::Budget;
+use serde::{Deserialize, Serialize};
+
+/// Where a model comes from.
+#[derive(Clone, Debug, Default)]
+pub struct Input {
+    /// Files, folders, or `FILE#Name`.
+    pub paths: Vec<PathBuf>,
+    pub root: Option<String>,
+    /// Where packages are looked for, after the project's folder.
+    pub libraries: Vec<PathBuf>,
+}
+
+/// How a model runs.
+#[derive(Clone, Debug, Default)]
+pub struct Execution {
+    /// The default is that of a replayed trace, or else [`Timing::Deadline`].
+    pub timing: Option<Timing>,
+    /// Each is `PATH=LO..HI`, and narrows a value that the model leaves open.
+    pub ranges: Vec<String>,
+}
+
+/// When a job of a thread ends.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Timing {
+    #[default]
+    Deadline,
+    Instant,
+    Untimed,
+}
+
+/// What a search may use.
+#[derive(Clone, Default)]
+pub struct Search {
+    pub execution: Execution,
+    /// The default is every core.
+    pub threads: Option<usize>,
+    pub budget: Budget,
+}
+
+#[derive(Clone, Debug)]
+pub enum Asked {
+    Formula(String),
+    /// A file of `name: formula;` entries.
+    File(PathBuf),
+}
+
+#[derive(Clone)]
+pub enum Request {
+    /// Reads, resolves and type-checks.
+    Lint { syntax_only: bool },
+    /// Lists the instance.
+    Show,
+    /// Counts states, transitions and deadlocks.
+    Explore(Search),
+    /// With nothing asked, it checks the model's own properties, or else for deadlock.
+    Check(Search, Vec<Asked>),
+    /// Finds the least and the greatest time from one condition, or the start, to another.
+    Delay { search: Search, from: Option<String>, to: String },
+}

@@ -1,0 +1,45 @@
+//! Turns an engine's trace into one for people, once the reference interpreter has replayed it.
+
+use base::Sources;
+use model::{End, Mismatch, Network, SlotId};
+
+use super::{Ending, Trace, Values, Walker};
+
+pub(crate) struct Narrator<'a> {
+    walker: Walker<'a>,
+    /// The last initial state told, by its choices. Traces mostly share it.
+    initial: Option<(Vec<i64>, Values)>,
+}
+
+impl<'a> Narrator<'a> {
+    pub fn new(network: &'a Network, sources: &'a Sources) -> Self {
+        Self { walker: Walker::new(network, sources), initial: None }
+    }
+
+    /// The trace ends with the values of `shown`.
+    pub fn tell(&mut self, trace: &model::Trace, shown: &[SlotId]) -> Result<Trace, Mismatch> {
+        let walker = &mut self.walker;
+        trace.replay(walker.network)?;
+        let impossible = || Mismatch("a step is possible once, but not twice".into());
+        walker.rewind();
+        let mut failure = walker.take(None, &trace.start).ok_or_else(impossible)?.failure;
+        self.initial.take_if(|(choices, _)| *choices != trace.start);
+        let (choices, initial) = self.initial.get_or_insert_with(|| (trace.start.clone(), walker.all_values())).clone();
+        let mut steps = Vec::with_capacity(trace.steps.len());
+        for step in &trace.steps {
+            let taken = walker.take(Some(step.rule), &step.choices).ok_or_else(impossible)?;
+            failure = taken.failure;
+            steps.push(taken.step);
+        }
+        let ending = match (failure, trace.end) {
+            (Some(failure), _) => Ending::Error(walker.describe(failure)),
+            (_, End::Loop(step)) => Ending::Loop(step),
+            (_, End::Stuck) => Ending::Stuck,
+            _ => Ending::Open,
+        };
+        let mut shown = shown.to_vec();
+        shown.sort_unstable();
+        shown.dedup();
+        Ok(Trace { initial, steps, ending, last: walker.values(shown.into_iter()), choices, ..Trace::default() })
+    }
+}

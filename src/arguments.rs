@@ -1,0 +1,250 @@
+//! The command line.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use base::Budget;
+use clap::builder::RangedU64ValueParser;
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
+use workspace::{Asked, Input};
+
+/// Checks whether the components of a system work together, and shows why when they don't.
+#[derive(Parser)]
+#[command(
+    name = "archcheck",
+    version,
+    after_help = "\
+Example:
+  archcheck check examples/mutex.aadl -p 'AG not (left.Critical and right.Critical)'
+
+Exit codes: 0 holds or done, 1 fails, 2 bad input or usage, 3 unknown."
+)]
+pub struct Invocation {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Print the report as one JSON document
+    #[arg(long, global = true, display_order = 100)]
+    pub json: bool,
+    /// The formulas and property files of `check`, in the order given.
+    #[arg(skip)]
+    pub asked: Vec<Asked>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Check properties, and look for run-time errors
+    #[command(after_help = "\
+With no -p or --properties, it checks the model's `annex archcheck` properties, or else for deadlock.
+
+Examples:
+  archcheck check examples/mutex.aadl -p 'AG not (left.Critical and right.Critical)'
+  archcheck check examples/production_cell.aadl --properties examples/production_cell.ctl")]
+    Check {
+        #[command(flatten)]
+        model: Model,
+        /// A CTL property, such as 'AG (a.Asking -> AF a.Served)'; may be repeated
+        #[arg(short, long, value_name = "FORMULA", allow_hyphen_values = true)]
+        property: Vec<String>,
+        /// A file of `name: formula;` entries; may be repeated
+        #[arg(long, value_name = "FILE")]
+        properties: Vec<PathBuf>,
+        /// Save the first counterexample, or else the first witness, for `simulate --replay`
+        #[arg(long, value_name = "FILE")]
+        trace: Option<PathBuf>,
+        #[command(flatten)]
+        search: Search,
+    },
+    /// Count states, transitions and deadlocks
+    #[command(after_help = "Example:\n  archcheck explore examples/production_cell.aadl --threads 2")]
+    Explore {
+        #[command(flatten)]
+        model: Model,
+        #[command(flatten)]
+        search: Search,
+    },
+    /// Find the least and the greatest time between two conditions
+    #[command(after_help = "\
+Example:
+  archcheck delay examples/infusion_pump.aadl --from 'sensor.Blocked' --to 'motor.Stopped'")]
+    Delay {
+        #[command(flatten)]
+        model: Model,
+        /// The condition at which the wait starts [default: the start]
+        #[arg(long, value_name = "CONDITION", allow_hyphen_values = true)]
+        from: Option<String>,
+        /// The condition that ends the wait
+        #[arg(long, value_name = "CONDITION", allow_hyphen_values = true)]
+        to: String,
+        /// Save the run with the greatest delay, for `simulate --replay`
+        #[arg(long, value_name = "FILE")]
+        trace: Option<PathBuf>,
+        #[command(flatten)]
+        search: Search,
+    },
+    /// Step through a run: by hand, at random, or along a saved trace
+    #[command(after_help = "\
+Examples:
+  archcheck simulate examples/mutex.aadl
+  archcheck simulate examples/mutex.aadl --random 10 --seed 1")]
+    Simulate(Simulate),
+    /// Read, resolve and type-check, without running anything
+    #[command(after_help = "Example:\n  archcheck lint examples")]
+    Lint {
+        #[command(flatten)]
+        model: Model,
+        /// Only parse the given files
+        #[arg(long, conflicts_with_all = ["root", "library"])]
+        syntax_only: bool,
+    },
+    /// Show the instance tree and its end-to-end connections
+    #[command(after_help = "Example:\n  archcheck show examples/infusion_pump.aadl")]
+    Show {
+        #[command(flatten)]
+        model: Model,
+    },
+}
+
+#[derive(Args)]
+pub struct Model {
+    /// AADL files or folders, or FILE#Name to pick the root
+    #[arg(required = true, value_name = "MODEL")]
+    paths: Vec<PathBuf>,
+    /// The implementation to instantiate [default: the only one that is part of no other]
+    #[arg(long, value_name = "NAME")]
+    root: Option<String>,
+    /// A folder in which to look for packages, after the project's own; may be repeated
+    #[arg(long, value_name = "DIR")]
+    library: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Execution {
+    /// When the job of a thread ends [default: deadline]
+    #[arg(long)]
+    timing: Option<Timing>,
+    /// Narrow a value that the model leaves open; may be repeated
+    #[arg(long, value_name = "PATH=LO..HI")]
+    range: Vec<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Timing {
+    /// At any instant up to its deadline
+    Deadline,
+    /// At the instant of its dispatch
+    Instant,
+    /// Whenever: clocks are dropped
+    Untimed,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Engine {
+    Auto,
+    Explicit,
+}
+
+#[derive(Args)]
+pub struct Search {
+    #[command(flatten)]
+    execution: Execution,
+    /// How many threads search [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=1024))]
+    threads: Option<usize>,
+    /// The engine; `auto` takes the explicit one
+    #[arg(long, default_value = "auto")]
+    engine: Engine,
+    /// Stop with `unknown` after this long, such as 30s or 5min
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    timeout: Option<Duration>,
+    /// Stop with `unknown` at this much memory, such as 4GiB [default: most of what is free]
+    #[arg(long, value_name = "SIZE", value_parser = size)]
+    max_memory: Option<u64>,
+    /// Stop with `unknown` at this many states
+    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<u64>::new().range(1..))]
+    max_states: Option<u64>,
+}
+
+#[derive(Args)]
+pub struct Simulate {
+    #[command(flatten)]
+    pub model: Model,
+    /// Follow a trace that --trace saved
+    #[arg(long, value_name = "TRACE")]
+    pub replay: Option<PathBuf>,
+    /// Take this many steps at random
+    #[arg(long, value_name = "STEPS")]
+    pub random: Option<usize>,
+    /// The seed of the random steps [default: a new one]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// Go on at the prompt after --replay or --random
+    #[arg(short, long)]
+    pub interactive: bool,
+    /// Save the run
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+    #[command(flatten)]
+    pub execution: Execution,
+}
+
+fn duration(text: &str) -> Result<Duration, String> {
+    humantime::parse_duration(text).map_err(|error| format!("{error}; write it as 30s, 5min or 2h"))
+}
+
+fn size(text: &str) -> Result<u64, String> {
+    let size = text.parse::<bytesize::ByteSize>().ok().filter(|_| text.ends_with(char::is_alphabetic));
+    size.map(|size| size.0).ok_or("write a number and a unit, such as 512MiB or 4GiB".into())
+}
+
+impl Invocation {
+    pub fn parse() -> Result<Self, clap::Error> {
+        let matches = Self::command().try_get_matches()?;
+        let mut invocation = Self::from_arg_matches(&matches)?;
+        if let (Command::Check { property, properties, .. }, Some((_, check))) =
+            (&invocation.command, matches.subcommand())
+        {
+            let places = |id| check.indices_of(id).into_iter().flatten();
+            let formulas = places("property").zip(property.iter().cloned().map(Asked::Formula));
+            let files = places("properties").zip(properties.iter().cloned().map(Asked::File));
+            let mut asked: Vec<_> = formulas.chain(files).collect();
+            asked.sort_by_key(|(place, _)| *place);
+            invocation.asked = asked.into_iter().map(|(_, one)| one).collect();
+        }
+        Ok(invocation)
+    }
+
+    /// Where to save a trace.
+    pub fn trace(&self) -> Option<&Path> {
+        match &self.command {
+            Command::Check { trace, .. } | Command::Delay { trace, .. } | Command::Simulate(Simulate { trace, .. }) => {
+                trace.as_deref()
+            }
+            _ => None,
+        }
+    }
+}
+
+impl Model {
+    pub fn input(&self) -> Input {
+        Input { paths: self.paths.clone(), root: self.root.clone(), libraries: self.library.clone() }
+    }
+}
+
+impl Execution {
+    pub fn execution(&self) -> workspace::Execution {
+        let timing = self.timing.map(|timing| match timing {
+            Timing::Deadline => workspace::Timing::Deadline,
+            Timing::Instant => workspace::Timing::Instant,
+            Timing::Untimed => workspace::Timing::Untimed,
+        });
+        workspace::Execution { timing, ranges: self.range.clone() }
+    }
+}
+
+impl Search {
+    pub fn search(&self) -> workspace::Search {
+        let Self { threads, timeout, max_memory, max_states, engine: Engine::Auto | Engine::Explicit, .. } = *self;
+        let budget = Budget { timeout, max_memory, max_states, ..Budget::default() };
+        workspace::Search { execution: self.execution.execution(), threads, budget }
+    }
+}

@@ -1,0 +1,104 @@
+//! Standard output, standard error, the trace file and the exit code.
+
+use std::io::{self, BufWriter, ErrorKind, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+use anstream::stream::RawStream;
+use anstream::{AutoStream, ColorChoice};
+use base::Diagnostic;
+use render::{Text, harmless};
+use workspace::{Report, Verdict};
+
+const FAILS: u8 = 1;
+const REFUSED: u8 = 2;
+pub const UNKNOWN: u8 = 3;
+
+pub fn text<S: RawStream>(stream: S) -> Text<BufWriter<S>> {
+    let colour = AutoStream::choice(&stream) != ColorChoice::Never;
+    Text { out: BufWriter::with_capacity(1 << 16, stream), colour }
+}
+
+pub fn print(report: &Report, json: bool) -> ExitCode {
+    let (mut out, mut err) = (text(io::stdout().lock()), text(io::stderr().lock()));
+    let written = if json {
+        render::json(report, &mut out.out)
+    } else {
+        // With standard error gone there is nobody to tell, and the results may still be wanted.
+        let _ = err.diagnostics(report).and_then(|()| err.out.flush());
+        out.results(report)
+    };
+    ExitCode::from(match (written.and_then(|()| out.out.flush()), report.verdict()) {
+        (Err(error), _) if error.kind() != ErrorKind::BrokenPipe => {
+            let _ = writeln!(err.out, "error: cannot write the report: {error}");
+            REFUSED
+        }
+        _ if report.is_refused() => REFUSED,
+        (_, Some(Verdict::Fails)) => FAILS,
+        (_, Some(Verdict::Unknown)) => UNKNOWN,
+        _ => 0,
+    })
+}
+
+/// Prints help, the version, or what is wrong with the command line.
+pub fn usage(error: &clap::Error) -> ExitCode {
+    if !error.use_stderr() {
+        let _ = error.print();
+        return ExitCode::SUCCESS;
+    }
+    let message = error.to_string();
+    if std::env::args_os().take_while(|word| word != "--").any(|word| word == "--json") {
+        let (cause, rest) = message.split_once("\n\n").unwrap_or((&message, ""));
+        let cause = cause.trim_start_matches("error: ").split_whitespace().collect::<Vec<_>>().join(" ");
+        let tip = rest.trim_start().strip_prefix("tip: ").and_then(|tips| tips.lines().next());
+        return print(&Report::refusal(Diagnostic::error(cause).help(tip.unwrap_or("try `--help`"))), true);
+    }
+    let _ = message.lines().try_for_each(|line| writeln!(io::stderr(), "{}", harmless(line)));
+    ExitCode::from(REFUSED)
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+fn unwritable(path: &Path, cause: impl std::fmt::Display) -> Diagnostic {
+    Diagnostic::error(format!("cannot write the trace to `{}`: {cause}", path.display()))
+}
+
+/// Refuses before a long search what would fail after it, or would destroy a file that is no trace.
+pub fn check_trace_path(path: &Path) -> Result<(), Diagnostic> {
+    if path.exists() && !path.is_file() {
+        return Err(unwritable(path, "it is not a plain file"));
+    }
+    if path.extension().is_some_and(|end| ["aadl", "aadl2", "ctl"].iter().any(|input| end.eq_ignore_ascii_case(input)))
+    {
+        return Err(unwritable(path, "that is the name of a model or a property file").help("use one like `run.json`"));
+    }
+    tempfile::tempfile_in(folder_of(path)).map(drop).map_err(|error| unwritable(path, error.kind()))
+}
+
+/// The file appears whole or not at all.
+pub fn save_trace(report: &mut Report, path: &Path) {
+    if report.is_refused() {
+        return;
+    }
+    let Some(result) = report.main_trace() else {
+        let fate = if path.exists() { "is left as it was" } else { "is not written" };
+        report.diagnostics.push(Diagnostic::warning(format!("no result has a trace, so `{}` {fate}", path.display())));
+        return;
+    };
+    let save = || -> io::Result<()> {
+        // Through a link, the file that it points to is replaced.
+        let target = path.canonicalize().unwrap_or_else(|_| path.into());
+        let create = |draft: &Path| std::fs::File::create_new(draft);
+        let mut draft = BufWriter::new(tempfile::Builder::new().make_in(folder_of(&target), create)?);
+        report.write_trace(result, &mut draft)?;
+        let draft = draft.into_inner()?;
+        draft.as_file().sync_all()?;
+        draft.persist(target)?;
+        Ok(())
+    };
+    if let Err(error) = save() {
+        report.diagnostics.insert(0, unwritable(path, error));
+    }
+}
