@@ -1,9 +1,10 @@
 //! From ids of states to a trace. The reference interpreter finds each step again, so a trace never rests on the
 //! compiled rules.
 
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 
 use model::{End, Firing, Interpreter, Outcome, RuleId, Step, Trace};
+use rustc_hash::FxHashMap;
 
 use crate::InternalError;
 use crate::program::{Probe, Site, flag};
@@ -21,6 +22,10 @@ fn contradiction(what: &str) -> Halt {
     InternalError(format!("the reference interpreter does not confirm {what}")).into()
 }
 
+fn orphan() -> InternalError {
+    InternalError("a stored state has no parent".into())
+}
+
 impl Space<'_> {
     /// A shortest path to a state of a breadth-first search.
     pub fn path_to(&mut self, mut id: Id) -> Result<Path, Halt> {
@@ -35,29 +40,38 @@ impl Space<'_> {
                 .iter()
                 .filter_map(|worker| latest(&worker.origins))
                 .max_by_key(|origin| origin.first_child);
-            id = self.parent_among(origin.map_or(0..0, |origin| origin.parents), id)?;
-            states.push((id, None));
+            let origin = origin.ok_or_else(orphan)?;
+            let parents = self.first_parents(origin.parents)?;
+            // A run of thin levels is one origin, which holds its own parents.
+            while id >= origin.first_child {
+                id = *parents.get(&self.shared.states.key(id)).filter(|&&parent| parent < id).ok_or_else(orphan)?;
+                states.push((id, None));
+            }
         }
         states.reverse();
         Ok(Path { states, end: End::Open })
     }
 
-    fn parent_among(&mut self, mut parents: std::ops::Range<Id>, child: Id) -> Result<Id, Halt> {
-        while parents.len() > 1 {
+    /// For the key of each successor of these states, the first of them that leads to it.
+    fn first_parents(&mut self, parents: Range<Id>) -> Result<FxHashMap<u64, Id>, Halt> {
+        let (mut firsts, mut left) = (FxHashMap::default(), parents.clone());
+        while !left.is_empty() {
             let worker = &mut self.workers[0];
-            if let Err(pause) = worker.generate(&self.shared, parents.clone(), false) {
+            if let Err(pause) = worker.generate(&self.shared, left.clone(), false) {
+                // Keys may change.
                 self.resume(pause)?;
+                (firsts, left) = (FxHashMap::default(), parents.clone());
                 continue;
             }
-            let key = self.shared.states.key(child);
-            match worker.successors().iter().position(|&successor| successor == key) {
-                Some(at) => {
-                    return Ok(parents.start + worker.steps.ends.partition_point(|&end| end as usize <= at) as Id);
-                }
-                None => parents.start += worker.steps.ends.len() as Id,
+            let mut start = 0;
+            for &end in &worker.steps.ends {
+                worker.successors()[start..end as usize]
+                    .iter()
+                    .for_each(|&key| _ = firsts.entry(key).or_insert(left.start));
+                (start, left.start) = (end as usize, left.start + 1);
             }
         }
-        parents.next().ok_or_else(|| InternalError("a stored state has no parent".into()).into())
+        Ok(firsts)
     }
 
     pub fn trace(&self, path: &Path) -> Result<Trace, Halt> {

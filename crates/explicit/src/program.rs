@@ -96,7 +96,7 @@ pub struct Program<'n> {
     /// A mask over a state's flags: the probes that can fail, or that ask whether the state is idle.
     pub delicate: Vec<u64>,
     /// The probe for [`Network::ended`], unless that is never true.
-    pub ended: Option<Probe>,
+    ended: Option<Probe>,
 }
 
 impl<'n> Program<'n> {
@@ -144,6 +144,11 @@ impl<'n> Program<'n> {
             rule.walk(&mut |statement| statement.expressions().for_each(&mut count));
         }
         size + self.network.rules.iter().map(|rule| rule.writes().len()).sum::<usize>()
+    }
+
+    #[inline(always)]
+    pub fn has_ended(&self, flags: &[u64]) -> bool {
+        self.ended.is_some_and(|ended| ended.is_set(flags))
     }
 
     /// How many words of flags a state has.

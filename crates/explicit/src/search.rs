@@ -70,7 +70,6 @@ impl<'a> Search<'a> {
             if stored > limit {
                 return Err(Stop::States(limit as u64).into());
             }
-            let mut is_thin = false;
             if self.next.end - self.next.start >= worth_sharing
                 && (self.space.shared.code.is_some() || pace != Pace::Tuned)
             {
@@ -82,21 +81,14 @@ impl<'a> Search<'a> {
                 self.next.start += done;
                 has_news = self.space.workers[0].has_news;
                 since_tending += done;
-                is_thin = done <= THIN && !has_news;
             }
             stored = self.space.len();
             if self.next.is_empty() {
                 self.move_on(stored as Id);
             }
-            if is_thin && self.rest.is_empty() && self.next.end == self.level_end {
-                let first = self.next.start;
-                let crept = self.space.creep(self.next.clone(), states.min(limit).min(stored + 1024));
-                (self.level_end, self.next, stored) = (crept.level.end, crept.level, self.space.len());
-                self.depth += crept.levels;
-                since_tending += self.next.start - first;
-                if self.next.is_empty() && self.next.start > first {
-                    self.move_on(stored as Id);
-                }
+            if !has_news && self.is_thin() && stored < states.min(limit) {
+                since_tending = since_tending.saturating_add(self.creep(states.min(limit) - stored)?);
+                stored = self.space.len();
             }
             if since_tending >= 1024 || stored >= self.growth.next_look {
                 self.tend()?;
@@ -114,6 +106,24 @@ impl<'a> Search<'a> {
             (self.next, self.level_end) = (self.level_end..stored, stored);
             self.depth += 1;
         }
+    }
+
+    fn is_thin(&self) -> bool {
+        (1..=THIN).contains(&(self.space.len() as Id - self.next.start))
+            && self.next.end == self.level_end
+            && self.rest.is_empty()
+    }
+
+    /// Runs ahead through thin levels, storing about `most` states at most, and tells how many it expanded.
+    fn creep(&mut self, most: usize) -> Result<Id, Halt> {
+        let first = self.next.start;
+        match self.space.creep(self.next.clone(), most) {
+            Ok(crept) => {
+                (self.level_end, self.next, self.depth) = (crept.level.end, crept.level, self.depth + crept.levels)
+            }
+            Err(pause) => self.space.resume(pause)?,
+        }
+        Ok(self.next.start - first)
     }
 
     /// Expands the front of the level on all threads.

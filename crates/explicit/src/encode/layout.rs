@@ -48,17 +48,32 @@ pub struct Layout {
 
 impl Layout {
     /// Packs the slots in order, which keeps what one step changes within few words.
-    pub fn new(ranges: impl IntoIterator<Item = Range>) -> Self {
-        let (mut word, mut used) = (0, 0);
-        let place = |range| {
+    pub fn new(ranges: &[Range]) -> Self {
+        Self::loaded_up_to(ranges, u32::MAX)
+    }
+
+    /// The same number of words, evenly loaded. A full word beside an empty one would take a new value in almost
+    /// every state, and the tree would save nothing.
+    pub fn balanced(&self) -> Self {
+        let ranges: Vec<_> = self.fields.iter().map(|field| field.range).collect();
+        let loads: Vec<_> = (0..=u64::BITS * 4).collect();
+        let least = loads.partition_point(|&load| Self::loaded_up_to(&ranges, load).words > self.words);
+        Self::loaded_up_to(&ranges, least as u32)
+    }
+
+    fn loaded_up_to(ranges: &[Range], most: u32) -> Self {
+        let (mut word, mut used, mut load) = (0, 0, 0);
+        let place = |&range| {
             let bits = bits_for(range);
-            if used + bits > u64::BITS {
-                (word, used) = (word + 1, 0);
+            // Narrow fields constrain each other. A counter multiplies the values of its whole word.
+            let weight = bits + 3 * bits.saturating_sub(8);
+            if used > 0 && bits > 0 && (used + bits > u64::BITS || load + weight > most) {
+                (word, used, load) = (word + 1, 0, 0);
             }
-            used += bits;
+            (used, load) = (used + bits, load + weight);
             Field { word, shift: (used - bits) % u64::BITS, range }
         };
-        Self { fields: ranges.into_iter().map(place).collect(), words: word + 1 }
+        Self { fields: ranges.iter().map(place).collect(), words: word + 1 }
     }
 
     pub fn field(&self, slot: SlotId) -> Field {

@@ -51,12 +51,28 @@ impl<'n> Widths<'n> {
 
     /// A layout in which everything seen fits.
     pub fn layout(&self) -> Layout {
-        let generous = self.fitted(&self.shared_by_namesakes());
-        // A single word needs no tree, which is worth a few more misses.
-        let mut layout = match self.fitted(&self.seen) {
-            tight if tight.words == 1 && generous.words > 1 && self.misses < 3 => tight,
-            _ => generous,
+        let shared = self.shared_by_namesakes();
+        // A slot that has come this far is likely a counter, and to go much further.
+        let counting = |bits: u32| if bits > 3 { (bits * 2 + 4).max(24) } else { bits };
+        // Repeated misses show that the guesses are poor, so every slot that can grow gets room to.
+        let headroom = self.misses.saturating_sub(2).pow(2).div_ceil(4);
+        let by_generosity = [
+            self.fitted(&shared, |bits| counting(bits) + headroom),
+            self.fitted(&shared, counting),
+            self.fitted(&shared, |bits| bits),
+            self.fitted(&self.seen, |bits| bits),
+        ];
+        let most_words = match by_generosity[2].words {
+            _ if self.misses > 6 => usize::MAX,
+            // A single word needs no tree, which is worth a few more misses.
+            _ if by_generosity[3].words == 1 => 1,
+            words => words + words / 4 + 1,
         };
+        let mut layout = by_generosity
+            .into_iter()
+            .find(|layout| layout.words <= most_words)
+            .expect("one of them set the limit")
+            .balanced();
         self.hand_out_spare_bits(&mut layout);
         layout
     }
@@ -73,13 +89,12 @@ impl<'n> Widths<'n> {
         (0..self.seen.len()).map(shared).collect()
     }
 
-    fn fitted(&self, expected: &[Range]) -> Layout {
-        // Repeated misses show that the guesses are poor, so every slot that can grow gets room to.
-        let headroom = self.misses.saturating_sub(2).pow(2).div_ceil(4);
-        Layout::new(expected.iter().enumerate().map(|(slot, &expected)| {
-            let (bound, bits) = (self.bounds[slot], bits_for(expected).max(1));
-            if bits_for(bound) <= 3 { bound } else { self.stretched(slot, expected, bits + headroom) }
-        }))
+    fn fitted(&self, expected: &[Range], allow: impl Fn(u32) -> u32) -> Layout {
+        let range = |(slot, &expected)| {
+            let (bound, bits): (Range, _) = (self.bounds[slot], bits_for(expected).max(1));
+            if bits_for(bound) <= 3 { bound } else { self.stretched(slot, expected, allow(bits)) }
+        };
+        Layout::new(&expected.iter().enumerate().map(range).collect::<Vec<_>>())
     }
 
     /// `range`, grown towards `bits` bits on the sides where the slot has moved, and kept within its bounds.

@@ -39,7 +39,11 @@ impl Graph {
     }
 
     pub fn make_room_for_edges(&mut self) -> Result<(), Stop> {
-        self.edges.extend_to(self.edge_count() * 2)
+        self.edges.extend_to(self.edge_count().max(self.edges.len()) * 2)
+    }
+
+    pub fn has_room_for(&self, edges: usize) -> bool {
+        self.edge_count() + edges <= self.edges.len()
     }
 
     /// A little more than the edges, since a batch that found no room leaves a gap.

@@ -82,6 +82,7 @@ pub struct Space<'a> {
     pub start: Start,
     widths: Widths<'a>,
     fans: Vec<usize>,
+    run_ahead: thin::RunAhead,
     /// How much interpreted work makes compiling worth its time.
     compile_after: u64,
     /// Memory that another space of the same job holds.
@@ -103,7 +104,16 @@ impl<'a> Space<'a> {
         };
         let shared = Shared { setting, keep, tree: Tree::new(layout.words, &[])?, layout, code: None, states, graph };
         let (workers, start) = (vec![Worker::new(program)], Start::default());
-        Ok(Self { shared, workers, start, widths, fans: Vec::new(), compile_after, bytes_elsewhere: 0 })
+        Ok(Self {
+            shared,
+            workers,
+            start,
+            widths,
+            fans: Vec::new(),
+            run_ahead: Default::default(),
+            compile_after,
+            bytes_elsewhere: 0,
+        })
     }
 
     /// An empty space that keeps its graph, and reuses this one's layout and code.

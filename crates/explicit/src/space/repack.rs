@@ -145,6 +145,7 @@ impl Space<'_> {
                         .try_for_each(|graph| graph.make_room_for_states(target.states.capacity()))?;
                     (self.shared.layout, self.shared.tree, self.shared.states) = (layout, target.tree, target.states);
                     self.workers.iter_mut().for_each(|worker| worker.recent.clear());
+                    self.run_ahead.regulars.clear();
                     return Ok(());
                 }
                 Err(Setback::Ids { level }) => target.tree.fans_after_overflow(level, &mut self.fans),
@@ -181,7 +182,7 @@ impl Repacked {
         let (spare, held) = (self.spare(), old.states.held());
         grow(&mut self.states, old.states.len() + old.states.len() / 4, spare, old.setting)?;
         let mut store = |states: &mut Store, keys: &[u64]| {
-            states.append(keys);
+            assert!(states.append(keys).is_none(), "distinct states have distinct keys");
             states.release_before(held.start.min(states.len() as Id));
         };
         if held.start == 0 {

@@ -1,17 +1,27 @@
-//! A short cut through runs of thin levels, where a batch would hold one or two states.
+//! Runs of thin levels, where a batch would hold a few states and each would wait for its own cache miss.
 //!
-//! With nothing to prefetch, the only way to overlap cache misses is to let the processor run ahead. So this loop is
-//! short, and branches on each lookup rather than waiting for it. It leaves every unusual state to the general path.
+//! So this runs ahead through many levels on plain words, and guesses that a successor is new unless it is among
+//! the latest states. Then it stores the whole run as one prefetched batch, in order, up to the first wrong guess.
+//! It leaves every unusual state to the general path.
 
 use std::ops::Range;
 
-use super::{Keep, Origin, Space, Worker};
+use super::{Keep, Origin, Pause, Shared, Space, Worker};
+use crate::encode::place;
 use crate::program::flag;
-use crate::step::Stepper;
-use crate::store::{Compare, Id, Store, Vectorised, vectorised};
+use crate::step::{Stepper, Steps};
+use crate::store::Id;
 
 /// The widest level that counts as thin.
-pub const THIN: Id = 8;
+pub const THIN: Id = 32;
+
+/// The most new states in a run.
+const LONGEST_RUN: usize = 1024;
+
+/// How many states before the current level, and how many older ones, a run recognises.
+const REMEMBERED: usize = 32;
+
+const CACHE_BITS: u32 = 12;
 
 /// How far a run got.
 pub struct Crept {
@@ -21,74 +31,194 @@ pub struct Crept {
     pub levels: u64,
 }
 
-struct Creep<'a, S> {
-    stepper: S,
-    states: &'a mut Store,
-    out: &'a mut [u64],
-    hits: &'a mut [Id],
-    origins: Option<&'a mut Vec<Origin>>,
-    transitions: &'a mut u64,
-    /// The flags that need no attention.
-    usual: u64,
-    level: Range<Id>,
-    /// Stop once this many states are stored.
-    until: usize,
+#[derive(Default)]
+pub struct RunAhead {
+    /// The words of the states that a run knows: the `regulars`, the latest stored states, and its guesses.
+    words: Vec<u64>,
+    ids: Vec<Id>,
+    /// Positions in `ids`, by the hash of their words. It may be stale, since the words are compared.
+    cache: Vec<u32>,
+    /// Old states that a run once took for new, such as the one that a reset leads to: key and id.
+    pub regulars: Vec<(u64, Id)>,
+    /// For each state expanded: where its successors end in `targets`, its flags, and the next free id after it.
+    ends: Vec<u32>,
+    flags: Vec<u64>,
+    next_ids: Vec<Id>,
+    targets: Vec<Id>,
+    /// Stands in for the worker's hits, which must not see the id of a wrong guess.
+    hits: Vec<Id>,
+    /// How many guesses the next run may make.
+    length: usize,
+    /// After poor runs, how many chances to pass up, and how many more.
+    patience: (u32, u32),
+}
+
+#[inline(always)]
+fn cache_position(words: &[u64]) -> usize {
+    let hash = words.iter().fold(0_u64, |hash, word| (hash.rotate_left(29) ^ word).wrapping_mul(0x9E37_79B9_7F4A_7C15));
+    (hash >> (u64::BITS - CACHE_BITS)) as usize
 }
 
 impl Space<'_> {
-    /// Expands the end of the current level and those after it, while they are thin and there are fewer than `until`
+    /// Expands the end of the current level and those after it, while they are thin, and stores at most `most` more
     /// states. It may do nothing.
-    #[inline]
-    pub fn creep(&mut self, level: Range<Id>, until: usize) -> Crept {
-        let (shared, Worker { steps, odometer, origins, transitions, seen, .. }) =
-            (&mut self.shared, &mut self.workers[0]);
-        let (Some(code), None, 1, &[seen]) = (&shared.code, &shared.graph, shared.layout.words, &seen[..]) else {
-            return Crept { level, levels: 0 };
+    pub fn creep(&mut self, level: Range<Id>, most: usize) -> Result<Crept, Pause> {
+        let (shared, worker, run) = (&mut self.shared, &mut self.workers[0], &mut self.run_ahead);
+        let unmoved = Crept { level: level.clone(), levels: 0 };
+        let (Some(code), &[seen], 0) = (&shared.code, &worker.seen[..], run.patience.1) else {
+            run.patience.1 = run.patience.1.saturating_sub(1);
+            return Ok(unmoved);
         };
-        let stepper = code.stepper(odometer, shared.setting.budget);
-        steps.make_room(&stepper);
-        vectorised(Creep {
-            stepper,
-            states: &mut shared.states,
-            out: &mut steps.out,
-            hits: &mut steps.hits,
-            origins: Some(origins).filter(|_| shared.keep == Keep::Paths),
-            transitions,
-            usual: seen & !(flag::OPEN | flag::VAGUE),
-            level,
-            until,
-        })
+        let stored = shared.states.len() as Id;
+        run.load(shared, level.start);
+        run.hits.clone_from(&worker.steps.hits);
+        let (usual, most) = (seen & !(flag::OPEN | flag::VAGUE), most.min(run.length.max(4)));
+        let stepper = code.stepper(&mut worker.odometer, shared.setting.budget);
+        match shared.layout.words {
+            1 => run.guess(stepper, &mut worker.steps, 1, level.start..stored, usual, most),
+            width => run.guess(stepper, &mut worker.steps, width, level.start..stored, usual, most),
+        }
+        let done = if run.hits == worker.steps.hits { run.commit(shared, worker, level.start)? } else { 0 };
+
+        let is_whole = done == run.ends.len() && done > 0;
+        run.length = if is_whole { (run.length * 2 + 4).min(LONGEST_RUN) } else { done };
+        let passes = if done < 4 { (run.patience.0 * 2 + 1).min(1024) } else { 0 };
+        run.patience = (passes, passes);
+        let mut crept = Crept { level, levels: 0 };
+        for &next_id in &run.next_ids[..done] {
+            crept.level.start += 1;
+            if crept.level.is_empty() {
+                (crept.level.end, crept.levels) = (next_id, crept.levels + 1);
+            }
+        }
+        Ok(crept)
     }
 }
 
-impl<S: Stepper> Vectorised for Creep<'_, S> {
-    type Output = Crept;
+impl RunAhead {
+    /// Starts from the regulars, and the stored states from a little before `first` on.
+    fn load(&mut self, shared: &Shared<'_>, first: Id) {
+        let held = shared.states.held();
+        let latest = held.start.max(first.saturating_sub(REMEMBERED as Id))..held.end;
+        let keys: Vec<_> =
+            self.regulars.iter().map(|regular| regular.0).chain(shared.states.keys(latest.clone())).collect();
+        let mut nodes = Vec::new();
+        shared.tree.unfold(keys.into_iter(), &mut nodes);
+        shared.layout.convert(&shared.layout, &nodes, shared.tree.size(), &mut self.words);
+        self.ids.clear();
+        self.ids.extend(self.regulars.iter().map(|regular| regular.1).chain(latest));
+        self.cache.resize(1 << CACHE_BITS, 0);
+        for (at, words) in (0..).zip(self.words.chunks_exact(shared.layout.words)) {
+            self.cache[cache_position(words)] = at;
+        }
+    }
 
+    /// Expands the `waiting` states and then its own guesses, until it has made `most` or meets an unusual state.
     #[inline(always)]
-    fn run(mut self, compare: impl Compare) -> Crept {
-        let (mut level, mut levels, room) = (self.level, 0, self.states.capacity());
-        while self.states.len() < self.until && (1..=THIN).contains(&(level.end - level.start)) {
-            let (id, mut probes, first_child) = (level.start, [0], self.states.len());
-            let found = self.stepper.expand(id, &[self.states.key(id)], self.out, 0, &mut probes, self.hits);
-            if found.flags & flag::GIVEN_UP != 0
-                || (found.flags | probes[0]) & !self.usual != 0
-                || found.end == 0
-                || first_child + found.end > room
-            {
+    fn guess(
+        &mut self,
+        mut stepper: impl Stepper,
+        steps: &mut Steps,
+        width: usize,
+        waiting: Range<Id>,
+        usual: u64,
+        most: usize,
+    ) {
+        let Self { words, ids, cache, ends, flags, next_ids, targets, hits, .. } = self;
+        steps.make_room(&stepper);
+        let (mut at, mut next_id, limit) = (ids.len() - waiting.len(), waiting.end, ids.len() + most);
+        let cache = &mut cache[..1 << CACHE_BITS];
+        ends.clear();
+        flags.clear();
+        next_ids.clear();
+        targets.clear();
+        while at < ids.len() && ids.len() < limit && ids.len() - at <= 2 * THIN as usize {
+            let mut probes = [0];
+            let found = stepper.expand(ids[at], &words[at * width..][..width], &mut steps.out, 0, &mut probes, hits);
+            if found.flags & flag::GIVEN_UP != 0 || (found.flags | probes[0]) & !usual != 0 || found.end > LONGEST_RUN {
                 break;
             }
-            for &key in &self.out[..found.end] {
-                self.states.insert_one(compare, key);
+            let mut output = &steps.out[..found.end];
+            while !output.is_empty() {
+                let start = words.len();
+                if width == 1 {
+                    words.push(output[0]);
+                    output = &output[1..];
+                } else {
+                    words.extend_from_within(at * width..(at + 1) * width);
+                    while let [place, value, rest @ ..] = output {
+                        (words[start + *place as usize / 2], output) = (*value, rest);
+                        if place % 2 == 1 {
+                            break;
+                        }
+                    }
+                }
+                let successor = &words[start..][..width];
+                let cached = &mut cache[cache_position(successor)];
+                if (*cached as usize) < ids.len() && words[*cached as usize * width..][..width] == *successor {
+                    targets.push(ids[*cached as usize]);
+                    words.truncate(start);
+                } else {
+                    *cached = ids.len() as u32;
+                    ids.push(next_id);
+                    targets.push(next_id);
+                    next_id += 1;
+                }
             }
-            *self.transitions += found.end as u64;
-            if let Some(origins) = self.origins.as_mut().filter(|_| self.states.len() > first_child) {
-                origins.push(Origin { first_child: first_child as Id, parents: id..id + 1 });
-            }
-            level.start += 1;
-            if level.is_empty() && self.states.len() as Id > level.end {
-                (level.end, levels) = (self.states.len() as Id, levels + 1);
-            }
+            ends.push(targets.len() as u32);
+            flags.push(found.flags | probes[0]);
+            next_ids.push(next_id);
+            at += 1;
         }
-        Crept { level, levels }
+    }
+
+    /// The keys of the last `count` states, each folded as changes to the stored state `base`.
+    fn keys(&self, shared: &Shared<'_>, worker: &mut Worker, base: Id, count: usize) -> Result<Vec<u64>, Pause> {
+        let width = shared.layout.words;
+        let guesses = &self.words[self.words.len() - count * width..];
+        if width == 1 {
+            return Ok(guesses.to_vec());
+        }
+        let (mut nodes, mut changes) = (Vec::new(), Vec::with_capacity(guesses.len()));
+        shared.tree.unfold(shared.states.keys(base..base + 1), &mut nodes);
+        for words in guesses.chunks_exact(width) {
+            let last = (0..width).rfind(|&word| words[word] != nodes[word]).unwrap_or(0);
+            let changed = (0..=last).filter(|&word| words[word] != nodes[word] || word == last);
+            changes.extend(changed.map(|word| [place(word, word == last), words[word]]));
+        }
+        let mut ends = [changes.len() as u32];
+        shared.tree.fold(&nodes, &mut changes, &mut ends, &mut worker.folding, false).map_err(Pause::Tree)?;
+        Ok(changes[..count].iter().map(|change| change[1]).collect())
+    }
+
+    /// Stores the run, whose first state is `first`, as far as it was right. Tells how many states that expands.
+    fn commit(&mut self, shared: &mut Shared<'_>, worker: &mut Worker, first: Id) -> Result<usize, Pause> {
+        let stored = shared.states.len() as Id;
+        let keys = self.keys(shared, worker, first, self.next_ids.last().map_or(0, |&end| (end - stored) as usize))?;
+        if stored as usize + keys.len() > shared.states.capacity() {
+            return Err(Pause::States(keys.len()));
+        }
+        if shared.graph.as_ref().is_some_and(|graph| !graph.has_room_for(self.targets.len())) {
+            return Err(Pause::Edges);
+        }
+        let mut right = keys.len();
+        if let Some((wrong, id)) = shared.states.append(&keys) {
+            right = wrong;
+            self.regulars.drain(..self.regulars.len().saturating_sub(REMEMBERED - 1));
+            self.regulars.push((keys[wrong], id));
+        }
+        let done = self.next_ids.partition_point(|&next_id| next_id <= stored + right as Id);
+        if shared.keep >= Keep::Paths && right > 0 {
+            let parents = first..first + (done + 1).min(self.ends.len()) as Id;
+            worker.origins.push(Origin { first_child: stored, parents });
+        }
+        let (ends, flags) = (&self.ends[..done], &self.flags[..done]);
+        let targets = &self.targets[..ends.last().map_or(0, |&end| end as usize)];
+        shared.graph.iter().for_each(|graph| _ = graph.record(first, ends, targets, flags));
+        worker.transitions += targets.len() as u64;
+        let starts = [0].iter().chain(ends);
+        let stuck = starts.zip(ends).zip(flags).filter(|((start, end), _)| start == end);
+        worker.stuck += stuck.filter(|(_, flags)| !shared.setting.program.has_ended(&[**flags])).count() as u64;
+        Ok(done)
     }
 }

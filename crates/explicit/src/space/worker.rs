@@ -38,7 +38,7 @@ pub struct Worker {
     pub steps: Steps,
     nodes: Vec<u64>,
     pub(super) odometer: Vec<(u64, u64)>,
-    folding: Folding,
+    pub(super) folding: Folding,
     lookups: Lookups,
     pub recent: Recent,
     /// How many states to try in the next batch.

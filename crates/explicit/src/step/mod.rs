@@ -114,7 +114,7 @@ impl Steps {
                 flags[0] |= flag::VAGUE;
             }
             if found.end == used && !unsure {
-                self.stuck += u64::from(program.ended.is_none_or(|ended| !ended.is_set(flags)));
+                self.stuck += u64::from(!program.has_ended(flags));
             }
             (used, at) = (found.end, at + 1);
             self.ends.push((used >> u32::from(input.size > 1)) as u32);

@@ -74,7 +74,7 @@ impl Store {
 
 impl Table {
     #[inline(always)]
-    fn id_at(&self, lane: usize) -> u32 {
+    pub(super) fn id_at(&self, lane: usize) -> u32 {
         self.ids.as_ref().map_or(0, |ids| ids[lane].load(Relaxed))
     }
 

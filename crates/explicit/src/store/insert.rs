@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 
-use super::bucket::{Bucket, Compare, LANES, Portable, Vectorised, prefetch, vectorised};
+use super::bucket::{Bucket, Compare, LANES, Vectorised, prefetch, vectorised};
 use super::{Full, Id, Store, Table, home};
 
 /// How many keys ahead to prefetch.
@@ -48,26 +48,41 @@ impl Store {
         vectorised(Insertion { store: self, keys, lookups, shared })
     }
 
-    /// Adds keys that are all new, and gives them the next ids in order. There must be room.
-    pub fn append(&mut self, keys: &[u64]) {
-        let first = self.len();
-        assert!(first + keys.len() <= self.capacity());
-        for (at, &key) in keys.iter().enumerate() {
-            self.table.fetch::<true>(home(keys[(at + AHEAD).min(keys.len() - 1)], self.table.buckets) * LANES);
-            self.insert_one(Portable, key);
-        }
-        assert_eq!(self.len(), first + keys.len(), "distinct states have distinct keys");
+    /// Adds keys under the next ids in order, for which there must be room. If one is present it stops there, and
+    /// gives its position and, if the store keeps ids, its id.
+    pub fn append(&mut self, keys: &[u64]) -> Option<(usize, Id)> {
+        assert!(self.len() + keys.len() <= self.capacity());
+        vectorised(Appending { store: self, keys })
     }
+}
 
-    /// There must be room.
+struct Appending<'a> {
+    store: &'a mut Store,
+    keys: &'a [u64],
+}
+
+impl Vectorised for Appending<'_> {
+    type Output = Option<(usize, Id)>;
+
     #[inline(always)]
-    pub fn insert_one(&mut self, compare: impl Compare, key: u64) {
-        if let (lane, true) = self.table.place(compare, key, home(key, self.table.buckets), false) {
-            let id = self.len();
-            self.table.set_id_at(lane, id as Id + 1);
-            self.keys[id].store(key, Relaxed);
-            (*self.counts.len.get_mut(), *self.counts.claimed.get_mut()) = (id + 1, id + 1);
+    fn run(self, compare: impl Compare) -> Self::Output {
+        let Self { store, keys } = self;
+        let (table, first, mut present) = (&store.table, store.len(), None);
+        let fetch = |key: &u64| table.fetch::<true>(home(*key, table.buckets) * LANES);
+        keys.iter().take(AHEAD).for_each(fetch);
+        for (at, (&key, cell)) in keys.iter().zip(&store.keys[first..]).enumerate() {
+            keys.get(at + AHEAD).into_iter().for_each(fetch);
+            let (lane, is_new) = table.place(compare, key, home(key, table.buckets), false);
+            if !is_new {
+                present = Some((at, table.id_at(lane).saturating_sub(1)));
+                break;
+            }
+            table.set_id_at(lane, (first + at + 1) as Id);
+            cell.store(key, Relaxed);
         }
+        let len = first + present.map_or(keys.len(), |(at, _)| at);
+        (*store.counts.len.get_mut(), *store.counts.claimed.get_mut()) = (len, len);
+        present
     }
 }
 

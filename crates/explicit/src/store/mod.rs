@@ -13,7 +13,6 @@ use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use base::Stop;
 use bucket::{Bucket, LANES};
-pub use bucket::{Compare, Vectorised, vectorised};
 pub use column::Column;
 pub use grow::Cramped;
 pub use insert::Lookups;

@@ -232,3 +232,48 @@ fn a_broken_promise_of_range_is_an_internal_error() {
     rule(&mut network, below(x, 3), vec![add(x, 1)]);
     assert!(explicit::explore(&network, &options(Pace::Eager, 1)).unwrap_err().0.contains("`x`"));
 }
+
+#[test]
+fn repacking_in_mid_search_keeps_ids_edges_and_paths() {
+    // The counters share one of four words, which so comes to have more values than its id has room for.
+    let mut network = Network::new("repacked");
+    let (a, b) = (counter(&mut network, "a", 299), counter(&mut network, "b", 299));
+    let start = ["w1", "w2", "w3"].map(|name| Stmt::assign(slot(&mut network, name, Range::ALL, 0), i64::MIN));
+    network.start.effect = start.to_vec();
+    let done = Atom(Expr::all([Expr::equal(a, 299), Expr::equal(b, 299)]));
+    for properties in [
+        vec![eventually(Exists, done.clone())],
+        vec![eventually(Exists, done.clone()), always(All, eventually(All, done))],
+    ] {
+        let checked = check(&network, &properties, &options(Pace::Eager, 2));
+        assert!(checked.properties.iter().all(|answer| answer.verdict == Verdict::Holds));
+        assert_eq!((checked.coverage.states, checked.properties[0].trace.as_ref().unwrap().steps.len()), (90_000, 598));
+    }
+}
+
+#[test]
+fn thin_levels_with_edges_to_old_states_keep_counts_and_traces() {
+    for wide_slots in [0, 2] {
+        let mut network = Network::new("thin");
+        let x = counter(&mut network, "x", 20_000);
+        for _ in 0..wide_slots {
+            let wide = slot(&mut network, "wide", Range::ALL, 0);
+            network.start.effect.push(Stmt::assign(wide, i64::MIN));
+        }
+        let every = |period| Expr::equal(Expr::binary(BinaryOp::Mod, x, period), 0);
+        rule(&mut network, Expr::TRUE, vec![Stmt::assign(x, 0)]);
+        rule(&mut network, every(500), vec![Stmt::assign(x, Expr::binary(BinaryOp::Div, x, 2))]);
+        rule(&mut network, Expr::all([every(1000), below(x, 20_000)]), vec![add(x, 100)]);
+        let at = |value| Atom(Expr::equal(x, value));
+        for properties in [
+            vec![eventually(Exists, at(20_000))],
+            vec![eventually(Exists, at(20_000)), always(All, eventually(Exists, at(7)))],
+        ] {
+            let checked = check(&network, &properties, &options(Pace::Eager, 1));
+            assert!(checked.properties.iter().all(|answer| answer.verdict == Verdict::Holds));
+            assert_eq!(checked.properties[0].trace.as_ref().unwrap().steps.len(), 20 * 901);
+        }
+        let found = explicit::explore(&network, &options(Pace::Eager, 1)).unwrap();
+        assert_eq!((found.states, found.transitions, found.depth), (20_001, 20_000 + 20_001 + 41 + 20, 20 * 901 + 1));
+    }
+}
