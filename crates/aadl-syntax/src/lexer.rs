@@ -86,6 +86,7 @@ impl<'t> Lexer<'t> {
                 self.at = self.line_end();
                 return None;
             }
+            [b'/', b'/' | b'*', ..] => return self.foreign_comment(),
             [b'{', b'*', b'*', ..] if self.dialect == Dialect::Core => return Some(self.annex_text()),
             [b'<' | b'=' | b'>' | b'|', ..] if self.skip_conflict() => return None,
             [b';', ..] => (Token::Semicolon, 1),
@@ -143,6 +144,16 @@ impl<'t> Lexer<'t> {
 
     fn report(&mut self, start: usize, end: usize, message: impl Into<String>, help: &str) {
         self.diagnostics.push(Diagnostic::error(message).at(Span::new(self.span.file, start, end)).help(help));
+    }
+
+    #[cold]
+    fn foreign_comment(&mut self) -> Option<Token> {
+        self.report(self.at, self.at + 2, "this is not how AADL writes a comment", "start each of its lines with `--`");
+        self.at = match self.rest() {
+            [_, b'*', rest @ ..] => memmem::find(rest, b"*/").map_or(self.text.len(), |length| self.at + length + 4),
+            _ => self.line_end(),
+        };
+        None
     }
 
     fn give_up(&mut self, start: usize, message: &str, help: &str) {
@@ -284,6 +295,7 @@ impl<'t> Lexer<'t> {
                 let help = "if it is UTF-16 without a byte-order mark, save it as UTF-8";
                 self.give_up(start, "the file holds NUL bytes, so it is not AADL text", help);
             }
+            '\u{1B}' => self.give_up(start, "the file holds terminal colour codes", "save it again as plain text"),
             '“' | '”' => {
                 self.skip_while(|c| !matches!(c, '“' | '”' | '"' | '\n' | '\r' | ';'));
                 self.skip_while(|c| matches!(c, '“' | '”' | '"'));

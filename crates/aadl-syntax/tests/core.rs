@@ -118,6 +118,14 @@ fn undecodable_bytes_matter_only_in_a_name() {
 }
 
 #[test]
+fn habits_from_elsewhere_are_named() {
+    one_error("system S // note\nend S;", &["comment", "`--`"]);
+    one_error("system S /* one\ntwo */ end S;", &["comment", "`--`"]);
+    one_error("\u{1B}[1msystem S end S;\u{1B}[0m", &["colour codes"]);
+    assert_eq!(errors("system S properties A => b\nC = 1;\nend S;").len(), 2);
+}
+
+#[test]
 fn what_is_left_open_is_named() {
     one_error("system S properties\nA => \"one;\nB => \"two\";\nend S;", &["2:", "no closing quote"]);
     one_error("system S properties A => “one”; end S;", &["typographic quotes"]);

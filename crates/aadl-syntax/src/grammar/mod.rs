@@ -185,7 +185,8 @@ fn item(p: &mut Parser, kind: Kind, read: impl FnOnce(&mut Parser) -> Read) {
 }
 
 fn starts_item(p: &Parser) -> bool {
-    starts_declaration(p) || classifier::at_boundary(p) || p.at(Token::With) || member::at_connection(p)
+    let association = p.at(Token::Name) && matches!(p.nth(1), Token::ColonColon | Token::Equal);
+    association || starts_declaration(p) || classifier::at_boundary(p) || p.at(Token::With) || member::at_connection(p)
 }
 
 fn skip_item(p: &mut Parser, start: usize) {

@@ -5,7 +5,7 @@ use base::limits::MAX_NESTING;
 use base::{Diagnostic, Span};
 
 use super::uses::Need;
-use super::{Node, Resolver, category, is_readable};
+use super::{Node, Resolver, category, is_readable, slip_of};
 use crate::findings::Cause;
 use crate::member::with_article;
 use crate::{Annex, AnnexKind, Category, Classifier, ClassifierId, Name};
@@ -99,12 +99,8 @@ impl<'t> Resolver<'t> {
 
     pub(super) fn warn_unread(&mut self, name: &Name) {
         let warning = Diagnostic::warning(format!("annex `{}` is not checked", name.as_str().to_lowercase()));
-        self.report_as(
-            Cause::Absent,
-            warning
-                .at(name.span)
-                .suggest(name.as_str(), [BEHAVIOR, "archcheck"].into_iter().filter(|known| !name.is(known))),
-        );
+        let meant = slip_of(name.as_str(), &[BEHAVIOR, "archcheck"]);
+        self.report_as(Cause::Absent, warning.at(name.span).suggest(name.as_str(), meant));
     }
 
     /// Links each classifier to its type and parent, and lists them so that these come before it.

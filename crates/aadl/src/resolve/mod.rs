@@ -108,6 +108,12 @@ fn category(node: Node<'_>) -> Option<Category> {
     })
 }
 
+/// The name that `written` is one or two edits away from. Long names that share a suffix need so strict a test.
+fn slip_of<'n>(written: &str, names: &[&'n str]) -> Option<&'n str> {
+    let edits = |name: &str| strsim::osa_distance(&name.to_lowercase(), &written.to_lowercase());
+    base::nearest(written, names).copied().filter(|name| (1..=2).contains(&edits(name)))
+}
+
 /// Whether the parser met no error in a declaration.
 fn is_readable(node: Node<'_>) -> bool {
     node.child(Kind::Error).is_none()

@@ -7,7 +7,7 @@ use base::limits::MAX_NESTING;
 use base::{Diagnostic, Severity};
 
 use super::values::{factor, value_nodes};
-use super::{Node, Resolver, Scope, is_readable, written};
+use super::{Node, Resolver, Scope, is_readable, slip_of, written};
 use crate::Value;
 use crate::builtin::is_predeclared;
 use crate::classifier::Origin;
@@ -154,8 +154,7 @@ impl<'t> Resolver<'t> {
     /// The built-in set that is a slip away from `set` and holds the name, since ignoring that would change the model.
     fn misspelt_set(&self, set: &str, rest: &str) -> Option<String> {
         let holders = ["Data_Model", "Timing_Properties", "Thread_Properties", "Communication_Properties"];
-        let meant = base::nearest(set, holders)
-            .filter(|meant| strsim::osa_distance(&meant.to_lowercase(), &set.to_lowercase()) <= 2)?;
+        let meant = slip_of(set, &holders)?;
         self.model.find_definition(None, &format!("{meant}{rest}")).is_ok().then(|| meant.to_owned())
     }
 
