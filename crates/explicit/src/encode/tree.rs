@@ -6,7 +6,7 @@
 
 use base::Stop;
 
-use crate::store::{Full, Lookups, Store};
+use crate::store::{Full, Recent, Store};
 
 /// A [`place`] in a state, and its new value. Positions rise within the changes of one successor.
 pub type Change = [u64; 2];
@@ -43,10 +43,11 @@ pub struct Tree {
     parents: Vec<(u32, u32)>,
 }
 
-/// One thread's working space.
+/// One thread's working space, for one tree.
 #[derive(Default)]
 pub struct Folding {
-    lookups: Lookups,
+    /// For each level.
+    recent: Vec<Recent>,
     values: Vec<u64>,
 }
 
@@ -117,18 +118,18 @@ impl Tree {
         nodes: &[u64],
         changes: &mut [Change],
         ends: &mut [u32],
-        Folding { lookups, values }: &mut Folding,
+        Folding { recent, values }: &mut Folding,
         shared: bool,
     ) -> Result<(), TreeFull> {
-        for (height, level) in self.levels.iter().enumerate() {
+        recent.resize_with(self.levels.len(), Recent::default);
+        for (height, (level, recent)) in self.levels.iter().zip(recent).enumerate() {
             let changes = &mut changes[..ends.last().map_or(0, |&end| end as usize)];
             values.clear();
             values.extend(changes.iter().map(|change| change[1]));
-            level
-                .store
-                .insert(values, lookups, shared)
+            recent
+                .insert(&level.store, values, shared)
                 .map_err(|Full(more)| TreeFull::Store { level: height, more })?;
-            let (mask, ids) = (id_mask(level.fan), lookups.ids());
+            let (mask, ids) = (id_mask(level.fan), recent.ids());
             if level.store.len() as u64 > mask + 1 {
                 return Err(TreeFull::Ids { level: height });
             }

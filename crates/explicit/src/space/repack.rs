@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use model::{Interpreter, Outcome, Range};
 
-use super::{Halt, Shared, Space, grow};
+use super::{Halt, Shared, Space, Worker, grow};
 use crate::encode::{Folding, Layout, Tree, TreeFull, sample};
 use crate::step::Code;
 use crate::store::{Id, Store};
@@ -144,7 +144,7 @@ impl Space<'_> {
                         .iter_mut()
                         .try_for_each(|graph| graph.make_room_for_states(target.states.capacity()))?;
                     (self.shared.layout, self.shared.tree, self.shared.states) = (layout, target.tree, target.states);
-                    self.workers.iter_mut().for_each(|worker| worker.recent.clear());
+                    self.workers.iter_mut().for_each(Worker::forget_keys);
                     self.run_ahead.regulars.clear();
                     return Ok(());
                 }

@@ -8,7 +8,7 @@ use super::{Keep, Shared};
 use crate::encode::{Folding, TreeFull};
 use crate::program::Program;
 use crate::step::{Hitch, Input, Interpreted, Steps};
-use crate::store::{Full, Id, Lookups, Recent};
+use crate::store::{Full, Id, Recent};
 
 /// The most states in a batch.
 const BATCH: Id = 512;
@@ -39,8 +39,7 @@ pub struct Worker {
     nodes: Vec<u64>,
     pub(super) odometer: Vec<(u64, u64)>,
     pub(super) folding: Folding,
-    lookups: Lookups,
-    pub recent: Recent,
+    recent: Recent,
     /// How many states to try in the next batch.
     appetite: Id,
     pub transitions: u64,
@@ -62,7 +61,6 @@ impl Worker {
             nodes: Vec::new(),
             odometer: Vec::new(),
             folding: Folding::default(),
-            lookups: Lookups::default(),
             recent: Recent::default(),
             appetite: 1,
             transitions: 0,
@@ -73,6 +71,12 @@ impl Worker {
             seen: vec![0; program.flag_words()],
             has_news: false,
         }
+    }
+
+    /// Needed when keys change their meaning.
+    pub fn forget_keys(&mut self) {
+        self.recent.clear();
+        self.folding = Folding::default();
     }
 
     pub fn bytes(&self) -> usize {
@@ -124,22 +128,16 @@ impl Worker {
         shared.setting.budget.poll().map_err(Pause::Stopped)?;
         self.generate(shared, ids.clone(), concurrent)?;
         let (done, count) = (self.steps.ends.len(), self.successors().len());
-        let mut keys = &mut self.steps.out[..count];
-        // A graph needs the id of every successor.
-        if count >= 64 && shared.graph.is_none() {
-            let kept = self.recent.drop_repeats(keys);
-            keys = &mut keys[..kept];
-        }
-        let fresh = shared.states.insert(keys, &mut self.lookups, concurrent).map_err(|Full(more)| {
-            self.recent.clear();
-            Pause::States(more)
-        })?;
+        let fresh = self
+            .recent
+            .insert(&shared.states, &self.steps.out[..count], concurrent)
+            .map_err(|Full(more)| Pause::States(more))?;
         if shared.keep >= Keep::Paths && !fresh.is_empty() {
             self.origins.push(Origin { first_child: fresh.start, parents: ids.start..ids.start + done as Id });
         }
         let flags = &self.steps.flags[..done * self.seen.len()];
         if let Some(graph) = &shared.graph {
-            graph.record(ids.start, &self.steps.ends, self.lookups.ids(), flags).ok_or(Pause::Edges)?;
+            graph.record(ids.start, &self.steps.ends, self.recent.ids(), flags).ok_or(Pause::Edges)?;
         }
         if !matches!(self.seen[..], [seen] if flags.iter().fold(seen, |all, word| all | word) == seen) {
             self.note_flags(ids.start, done);

@@ -105,7 +105,8 @@ fn verdicts_and_traces_agree() {
                 }
             }
             checked.errors.iter().for_each(|trace| drop(replayed(naive, trace)));
-            let one_fails = checked.properties.iter().any(|answer| answer.verdict == Verdict::Fails);
+            let one_fails =
+                checked.properties.iter().chain(&checked.time_advances).any(|answer| answer.verdict == Verdict::Fails);
             if checked.error_free != Verdict::Unknown || !(one_fails || naive.met_a_limit) {
                 assert_eq!(checked.error_free, verdict(naive.first_error.is_none()));
                 assert_eq!(checked.errors.first().map(|trace| trace.steps.len()), naive.first_error);
