@@ -6,8 +6,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::flow::{Flow, Origin, ValueId};
-use crate::{BinaryOp, Expr, Network, Rule, SlotId};
+use super::flow::{Flow, Location, Origin, ValueId};
+use crate::{BinaryOp, Network, SlotId};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Life {
@@ -39,15 +39,18 @@ pub(super) struct Liveness {
     pub slots: Vec<Life>,
     pub moves: Vec<Move>,
     /// The slots that are live at each location.
-    pub at: FxHashMap<(SlotId, i64), FxHashSet<SlotId>>,
+    pub at: FxHashMap<Location, FxHashSet<SlotId>>,
     /// The rules, each with a slot, whose final value of that slot is live.
     pub exits: FxHashSet<(usize, SlotId)>,
 }
 
 enum Fact {
     Value(ValueId),
-    Slot(SlotId, Option<(SlotId, i64)>),
+    Slot(SlotId, Option<Location>),
 }
+
+/// A rule, and where it comes from.
+type Arrival = (usize, Source);
 
 struct Search<'a> {
     flow: &'a Flow,
@@ -55,24 +58,22 @@ struct Search<'a> {
     pending: Vec<Fact>,
     writers: Vec<Vec<usize>>,
     /// The moves into each location, or into an unknown one.
-    entering: FxHashMap<(SlotId, Option<i64>), Vec<(usize, Source)>>,
+    entering: FxHashMap<(SlotId, Option<i64>), Vec<Arrival>>,
     /// The rules, each with a control slot, whose moves say when they run.
     placed: FxHashSet<(usize, SlotId)>,
 }
 
 impl Liveness {
     pub fn of(network: &Network, flow: &Flow) -> Self {
-        let mut is_control = vec![false; network.slots.len()];
-        network.rules.iter().filter_map(Rule::location).for_each(|(slot, _)| is_control[slot.index()] = true);
         let found = Self {
             values: vec![false; flow.values.len()],
             slots: vec![Life::Never; network.slots.len()],
-            moves: moves(network, flow, &is_control),
+            moves: moves(network, flow),
             at: FxHashMap::default(),
             exits: FxHashSet::default(),
         };
         let mut search = Search::new(flow, found);
-        let kept = (0..network.slots.len()).filter(|&at| is_control[at] || !network.slots[at].forgettable);
+        let kept = (0..network.slots.len()).filter(|&at| flow.is_control[at] || !network.slots[at].forgettable);
         search.pending.extend(kept.map(|at| Fact::Slot(SlotId::at(at), None)));
         while let Some(fact) = search.pending.pop() {
             match fact {
@@ -83,7 +84,7 @@ impl Liveness {
         search.found
     }
 
-    pub fn is_live_at(&self, slot: SlotId, location: (SlotId, i64)) -> bool {
+    pub fn is_live_at(&self, slot: SlotId, location: Location) -> bool {
         self.at.get(&location).is_some_and(|live| live.contains(&slot))
     }
 }
@@ -119,7 +120,7 @@ impl<'a> Search<'a> {
     }
 
     /// `slot` is live at `location`, or everywhere.
-    fn slot(&mut self, slot: SlotId, location: Option<(SlotId, i64)>) {
+    fn slot(&mut self, slot: SlotId, location: Option<Location>) {
         let before = self.found.slots[slot.index()];
         let after = match (before, location) {
             (Life::Never, Some((control, _))) => Life::Under(control),
@@ -167,7 +168,7 @@ impl<'a> Search<'a> {
     }
 }
 
-fn moves(network: &Network, flow: &Flow, is_control: &[bool]) -> Vec<Move> {
+fn moves(network: &Network, flow: &Flow) -> Vec<Move> {
     let mut moves = Vec::new();
     let mut add = |rule: usize, control: SlotId, source, stay| {
         let exit = flow.rules[rule].exit(control);
@@ -175,25 +176,20 @@ fn moves(network: &Network, flow: &Flow, is_control: &[bool]) -> Vec<Move> {
         moves.push(Move { rule, control, source, targets });
     };
     for (at, rule) in network.rules.iter().enumerate() {
-        let mut tested: Vec<_> = rule.guard.conjuncts().iter().filter_map(equality).collect();
-        tested.retain(|(slot, _)| is_control[slot.index()]);
+        let mut tested: Vec<_> =
+            rule.guard.conjuncts().iter().filter_map(|part| flow.location(part, BinaryOp::Eq)).collect();
         tested.sort_unstable();
         tested.iter().for_each(|&(control, from)| add(at, control, Source::At(from), Some(from)));
         for &(slot, _) in &flow.rules[at].exits {
-            if is_control[slot.index()] && tested.binary_search_by_key(&slot, |&(slot, _)| slot).is_err() {
+            if flow.is_control[slot.index()] && tested.binary_search_by_key(&slot, |&(slot, _)| slot).is_err() {
                 add(at, slot, Source::Anywhere, None);
             }
         }
     }
-    for (at, slot) in network.slots.iter().enumerate().filter(|&(at, _)| is_control[at]) {
+    for (at, slot) in network.slots.iter().enumerate().filter(|&(at, _)| flow.is_control[at]) {
         add(network.rules.len(), SlotId::at(at), Source::Start, Some(slot.initial));
     }
     moves
-}
-
-fn equality(condition: &Expr) -> Option<(SlotId, i64)> {
-    let Expr::Binary(BinaryOp::Eq, a, b) = condition else { return None };
-    if let (Expr::Slot(slot), Expr::Const(value)) = (&**a, &**b) { Some((*slot, *value)) } else { None }
 }
 
 /// The constants that `exit` may be. Where `control` keeps its value, that is `stay`.

@@ -2,6 +2,7 @@
 //! representatives. Rules keep their numbers, and a run of the prepared network is a run of the original.
 
 mod bounds;
+mod builder;
 mod flow;
 mod forget;
 mod free;

@@ -39,14 +39,18 @@ pub fn network(seed: u64) -> (Network, Expr) {
     maker.network.start = Rule { effect: maker.block(0), locals: 3, ..Rule::default() };
     for at in 0..7 {
         maker.owner = u32::from(at > 3);
-        let location = (maker.random.u8(..12) > 0).then(|| Expr::equal(SlotId(maker.owner), at % LOCATIONS));
+        let location = (maker.random.u8(..8) > 0).then(|| Expr::equal(SlotId(maker.owner), at % LOCATIONS));
         let condition = (maker.random.u8(..4) == 0).then(|| maker.guard(1));
         let mut effect = maker.block(2);
-        effect.push(maker.jump());
+        effect.insert(maker.random.usize(..=effect.len()), maker.jump());
         let guard = Expr::all(location.into_iter().chain(condition));
         maker.network.add_rule(Rule { guard, effect, locals: 3, ..Rule::default() });
     }
-    let atom = if maker.random.bool() { maker.guard(0) } else { Expr::equal(SlotId(0), 2) };
+    let atom = match maker.random.u8(..3) {
+        0 => maker.guard(0),
+        1 => Expr::all([Expr::equal(SlotId(1), 1), maker.guard(0)]),
+        _ => Expr::equal(SlotId(0), 2),
+    };
     (maker.network, atom)
 }
 
@@ -83,7 +87,7 @@ impl Maker {
 
     fn condition(&mut self, depth: u32) -> Expr {
         let less = depth.saturating_sub(1);
-        match self.random.u8(..if depth == 0 { 1 } else { 6 }) {
+        match self.random.u8(..if depth == 0 { 1 } else { 8 }) {
             0..=3 => {
                 let op = self.random.choice([Eq, Ne, Lt, Le, Gt, Ge]).unwrap();
                 let constant = Expr::Const(self.random.i64(VALUES.lo..=VALUES.hi));
@@ -91,6 +95,11 @@ impl Maker {
                 self.random.shuffle(&mut sides);
                 let [a, b] = sides;
                 Expr::binary(op, a, b)
+            }
+            6 | 7 => {
+                let at = Expr::equal(SlotId(self.owner), self.random.i64(0..LOCATIONS));
+                let parts = [if self.random.bool() { at } else { !at }, self.condition(less)];
+                if self.random.bool() { Expr::all(parts) } else { Expr::any(parts) }
             }
             4 => Expr::all([self.condition(less), self.condition(depth)]),
             _ => !Expr::any([self.condition(less), self.condition(depth)]),
