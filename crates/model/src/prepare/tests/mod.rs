@@ -73,7 +73,7 @@ fn are_bisimilar(graphs: [&Graph; 2], atom: &Expr) -> bool {
 #[test]
 fn preparing_keeps_every_verdict() {
     let (mut smaller, mut sampled) = (0, 0);
-    for seed in 0..1500 {
+    for seed in 0..4000 {
         let (network, atom) = random::network(seed);
         let mut prepared = network.clone();
         prepare(&mut prepared, Focus { atoms: &[&atom], narrowed: &[] }, if seed % 4 == 0 { 2 } else { 8 });
@@ -141,4 +141,29 @@ fn computed_values_are_tried_whole_or_marked() {
     assert_eq!(tried(pipeline(Kind::Int, large, needle), &[FreeId(0)]), (Choices::Range(large), false));
     let against_the_next = |x| Expr::binary(Lt, x, SlotId(1));
     assert!(tried(pipeline(Kind::Int, Range::ALL, against_the_next), &[]).1);
+}
+
+/// Uses that random networks seldom make the only one of a slot.
+#[test]
+fn a_value_stays_alive_however_slightly_it_is_used() {
+    let [control, x, y, flag] = [0, 1, 2, 3].map(SlotId);
+    let turns = LocalId(0);
+    let in_the_second_turn =
+        vec![Stmt::assign(flag, y), Stmt::assign(y, x), Stmt::assign(turns, Expr::binary(Add, turns, 1))];
+    let after_a_move = Expr::all([Expr::equal(control, 2), Expr::equal(x, -1)]);
+    let uses = [
+        vec![Stmt::assign(y, Expr::binary(Pow, 1, x))],
+        vec![Stmt::assign(y, 0), Stmt::While(Expr::binary(Lt, turns, 2), in_the_second_turn), Stmt::assign(y, 0)],
+        vec![Stmt::assign(control, 2), Stmt::assign(flag, after_a_move), Stmt::assign(control, 1)],
+    ];
+    for effect in uses {
+        let mut network = Network::new("slight");
+        network.slots = ["control", "x", "y", "flag"].map(|name| random::slot(name, Range::new(-1, 2))).into();
+        let set = vec![Stmt::assign(x, -1), Stmt::assign(control, 1)];
+        network.add_rule(Rule { guard: Expr::equal(control, 0), effect: set, ..Rule::default() });
+        network.add_rule(Rule { guard: Expr::binary(Gt, control, 0), effect, locals: 1, ..Rule::default() });
+        let (atom, mut prepared) = (Expr::equal(flag, 0), network.clone());
+        prepared.prepare(Focus { atoms: &[&atom], narrowed: &[] });
+        assert!(are_bisimilar([&explore(&network), &explore(&prepared)], &atom), "{:?}", network.rules[1]);
+    }
 }
