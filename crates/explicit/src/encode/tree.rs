@@ -51,22 +51,30 @@ pub struct Folding {
     values: Vec<u64>,
 }
 
+const WIDEST_FAN: usize = 4;
+
 fn id_mask(fan: usize) -> u64 {
     (1 << (64 / fan)) - 1
 }
 
 impl Tree {
-    /// `fans` limits the ids to a word at each level from the bottom.
+    /// `fans` limits the ids to a word at each level from the top. The upper levels take as many as they may: the
+    /// smaller a node's share of the state, the fewer values it has.
     pub fn new(words: usize, fans: &[usize]) -> Result<Self, Stop> {
+        let mut widths = vec![1];
+        while let Some(&above) = widths.last().filter(|&&above| above < words) {
+            widths.push(words.min(above * fans.get(widths.len() - 1).copied().unwrap_or(WIDEST_FAN)));
+        }
         let mut tree = Self { levels: Vec::new(), parents: Vec::new() };
-        let mut nodes = 0..words;
-        while nodes.len() > 1 {
-            let above = nodes.len().div_ceil(fans.get(tree.levels.len()).copied().unwrap_or(4));
-            let fan = nodes.len().div_ceil(above);
-            tree.parents
-                .extend((0..nodes.len()).map(|at| ((nodes.end + at / fan) as u32, (at % fan * (64 / fan)) as u32)));
-            tree.levels.push(Level { store: Store::new(true)?, nodes: nodes.clone(), fan });
-            nodes = nodes.end..nodes.end + above;
+        for pair in widths.windows(2).rev() {
+            let (above, count, first) = (pair[0], pair[1], tree.parents.len());
+            let fan = count.div_ceil(above);
+            for parent in 0..above {
+                let children = (parent + 1) * count / above - parent * count / above;
+                tree.parents
+                    .extend((0..children).map(|at| ((first + count + parent) as u32, (at * (64 / fan)) as u32)));
+            }
+            tree.levels.push(Level { store: Store::new(true)?, nodes: first..first + count, fan });
         }
         Ok(tree)
     }
@@ -79,8 +87,9 @@ impl Tree {
 
     /// The limits under which the ids of `level` are wider.
     pub fn fans_after_overflow(&self, level: usize, fans: &mut Vec<usize>) {
-        fans.resize(fans.len().max(level + 1), 4);
-        fans[level] = (self.levels[level].fan - 1).max(2);
+        let depth = self.levels.len() - 1 - level;
+        fans.resize(fans.len().max(depth + 1), WIDEST_FAN);
+        fans[depth] = (self.levels[level].fan - 1).max(2);
     }
 
     pub fn store_mut(&mut self, level: usize) -> &mut Store {

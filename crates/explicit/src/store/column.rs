@@ -8,7 +8,13 @@ use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64};
 use base::Stop;
 use memmap2::MmapRaw;
 
-pub const HUGE_PAGE: usize = 2 << 20;
+const HUGE_PAGE: usize = 2 << 20;
+
+/// Below this, a half-used huge page would be much of the column.
+const HUGE_FROM: usize = 2 * HUGE_PAGE;
+
+/// Memory is given back in multiples of this, which every page size divides.
+pub const RELEASE_BYTES: usize = 1 << 19;
 
 /// An atomic integer: any bits are a value, and it may change behind a shared reference.
 pub trait Cell {}
@@ -35,12 +41,12 @@ impl<T: Cell> Column<T> {
     fn bytes_for(len: usize) -> usize {
         let bytes = len.max(1) * size_of::<T>();
         // Linux aligns a mapping for huge pages only if it is a whole number of them.
-        bytes.next_multiple_of(if bytes >= HUGE_PAGE { HUGE_PAGE } else { 4096 })
+        bytes.next_multiple_of(if bytes >= HUGE_FROM { HUGE_PAGE } else { 4096 })
     }
 
     fn ask_for_huge_pages(&self) {
         #[cfg(target_os = "linux")]
-        if self.map.len() >= HUGE_PAGE {
+        if self.map.len() >= HUGE_FROM {
             // Without them the search is only slower.
             let _ = self.map.advise(memmap2::Advice::HugePage);
         }
@@ -69,10 +75,10 @@ impl<T: Cell> Column<T> {
         Ok(())
     }
 
-    /// Gives back the whole huge pages within `cells`, whose values become unspecified.
+    /// Gives back what it can of `cells`, whose values become unspecified.
     pub fn release(&self, cells: Range<usize>) {
-        let start = (cells.start * size_of::<T>()).next_multiple_of(HUGE_PAGE);
-        let end = (cells.end * size_of::<T>()).min(self.map.len()) / HUGE_PAGE * HUGE_PAGE;
+        let start = (cells.start * size_of::<T>()).next_multiple_of(RELEASE_BYTES);
+        let end = (cells.end * size_of::<T>()).min(self.map.len()) / RELEASE_BYTES * RELEASE_BYTES;
         if start < end {
             // SAFETY: the pages stay mapped, and atomics may change behind a shared reference.
             #[cfg(unix)]

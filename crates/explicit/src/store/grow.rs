@@ -9,12 +9,12 @@ use std::sync::atomic::Ordering::Relaxed;
 use base::Stop;
 
 use super::bucket::{LANES, Portable};
-use super::column::HUGE_PAGE;
+use super::column::RELEASE_BYTES;
 use super::{MAX_KEYS, Store, Table, home};
 use crate::crew::Crew;
 
-/// In buckets: one huge page of ids, and two of keys.
-const SEGMENT: usize = HUGE_PAGE / size_of::<u32>() / LANES;
+/// In buckets: the least whose ids and keys can both be given back.
+const SEGMENT: usize = RELEASE_BYTES / size_of::<u32>() / LANES;
 
 /// In buckets: as many as are gathered at once.
 const BLOCK: usize = 64;
@@ -43,7 +43,7 @@ impl Store {
         // Small tables grow fast, which saves time. Large ones grow slowly, which saves memory.
         let wanted = match old.buckets {
             ..4096 => old.buckets * 4 + 3,
-            4096..60_000 => old.buckets * 2 + 1,
+            4096..30_000 => old.buckets * 2 + 1,
             _ => old.buckets / 2 * 3,
         };
         let least = (needed * 5 / 4 / LANES + 2).max(old.buckets + old.buckets / 8);

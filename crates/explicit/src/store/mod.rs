@@ -124,8 +124,8 @@ impl Store {
     /// Promises that no key before `id` will be asked for by its id.
     #[inline]
     pub fn release_before(&mut self, id: Id) {
-        const PAGE: usize = column::HUGE_PAGE / size_of::<u64>();
-        let end = id as usize / PAGE * PAGE;
+        const STRIDE: usize = 4 * column::RELEASE_BYTES / size_of::<u64>();
+        let end = id as usize / STRIDE * STRIDE;
         if end > self.released {
             self.keys.release(self.released..end);
             self.released = end;

@@ -20,7 +20,7 @@ use cranelift_jit::{ArenaMemoryProvider, JITBuilder, JITModule};
 use cranelift_module::Module;
 use model::SlotId;
 pub use runtime::Code;
-use runtime::{Part, Rest};
+use runtime::{Part, Parts, Rest};
 
 use crate::crew::Crew;
 use crate::encode::Layout;
@@ -79,21 +79,16 @@ impl<'a> Code<'a> {
             functions.push(function);
         }
         module.finalize_definitions().ok()?;
-        let blank = program.network.blank_state();
-        let mut parts = jobs.iter().zip(functions).map(|(job, function)| {
-            let rest = match job {
-                Job::Groups(groups) if moves.len() > 1 => {
-                    rest(program, layout, &program.groups[groups.clone()], &blank)
-                }
-                _ => None,
-            };
-            Part::new(module.get_finalized_function(function), rest)
-        });
-        let moves = parts.by_ref().take(moves.len()).collect();
-        let tick = tick.and_then(|_| parts.next());
-        let probes = parts.collect();
-        let reserve = compiled.iter().map(|(_, reserve)| reserve).sum();
-        Some(Self::new(module, program, layout.words, moves, tick, probes, reserve))
+        let mut parts = functions.into_iter().map(|function| Part::new(module.get_finalized_function(function)));
+        let parts = Parts {
+            rests: rests(program, layout, &moves),
+            moves: parts.by_ref().take(moves.len()).collect(),
+            tick: tick.and_then(|_| parts.next()),
+            probes: parts.collect(),
+            reserve: compiled.iter().map(|(_, reserve)| reserve).sum(),
+            words: layout.words,
+        };
+        Some(Self::new(module, program, parts))
     }
 }
 
@@ -109,6 +104,16 @@ fn split(groups: &[Group]) -> Vec<Range<usize>> {
     parts
 }
 
+fn rests(program: &Program<'_>, layout: &Layout, parts: &[Range<usize>]) -> Vec<Rest> {
+    let blank = program.network.blank_state();
+    let of_part = |(part, groups): (u32, &Range<usize>)| {
+        let found = rest(program, layout, &program.groups[groups.clone()], &blank).filter(|tests| !tests.is_empty());
+        let never = Rest { part, word: 0, mask: 0, bits: 1 };
+        found.unwrap_or(vec![never]).into_iter().map(move |test| Rest { part, ..test })
+    };
+    (0..).zip(parts).flat_map(of_part).collect()
+}
+
 /// If no guard of the groups is true in the `blank` state: the bits that show the same of any other state.
 fn rest(program: &Program<'_>, layout: &Layout, groups: &[Group], blank: &[i64]) -> Option<Vec<Rest>> {
     let mut read: Vec<SlotId> = groups.iter().filter_map(|group| group.control).collect();
@@ -121,7 +126,7 @@ fn rest(program: &Program<'_>, layout: &Layout, groups: &[Group], blank: &[i64])
     }
     read.sort_unstable();
     let word = |slots: &[SlotId]| {
-        let mut rest = Rest { word: layout.field(slots[0]).word, mask: 0, bits: 0 };
+        let mut rest = Rest { part: 0, word: layout.field(slots[0]).word as u32, mask: 0, bits: 0 };
         for &slot in slots {
             let field = layout.field(slot);
             rest.mask |= field.mask() << field.shift;

@@ -32,29 +32,35 @@ pub struct Frame<'a> {
 /// For rules, takes and gives the end of the output. For probes, takes whether the state is idle and gives bits.
 type Function = unsafe extern "C" fn(&mut Frame<'_>, *const u64, usize) -> usize;
 
-/// A test on one word of a state.
+/// A test on one word of a state. Where all the tests of a part hold, none of its rules is enabled.
+#[derive(Clone, Copy)]
 pub struct Rest {
-    pub word: usize,
+    pub part: u32,
+    pub word: u32,
     pub mask: u64,
     pub bits: u64,
 }
 
-pub struct Part {
-    function: Function,
-    /// Where all of these hold, none of the part's rules is enabled.
-    rest: Option<Vec<Rest>>,
+/// The compiled functions of a program.
+pub struct Parts {
+    pub moves: Vec<Part>,
+    /// In the order of `moves`, and at least one for each.
+    pub rests: Vec<Rest>,
+    pub tick: Option<Part>,
+    pub probes: Vec<Part>,
+    /// The output of every rule firing once, in words.
+    pub reserve: usize,
+    /// How many words a state has.
+    pub words: usize,
 }
+
+pub struct Part(Function);
 
 impl Part {
     /// `address` is that of a function from [`super::part::build`].
-    pub(super) fn new(address: *const u8, rest: Option<Vec<Rest>>) -> Self {
+    pub(super) fn new(address: *const u8) -> Self {
         // SAFETY: every part is built with the signature of `Function`, in the platform's C convention.
-        Self { function: unsafe { std::mem::transmute::<*const u8, Function>(address) }, rest }
-    }
-
-    #[inline(always)]
-    fn is_at_rest(&self, words: &[u64]) -> bool {
-        self.rest.as_ref().is_some_and(|tests| tests.iter().all(|test| words[test.word] & test.mask == test.bits))
+        Self(unsafe { std::mem::transmute::<*const u8, Function>(address) })
     }
 }
 
@@ -62,35 +68,13 @@ pub struct Code<'a> {
     module: Mutex<Option<JITModule>>,
     /// The code points into it.
     program: &'a Program<'a>,
-    words: usize,
     sites: usize,
-    moves: Vec<Part>,
-    tick: Option<Part>,
-    probes: Vec<Part>,
-    /// The output of every rule firing once, in words.
-    reserve: usize,
+    parts: Parts,
 }
 
 impl<'a> Code<'a> {
-    pub(super) fn new(
-        module: JITModule,
-        program: &'a Program<'a>,
-        words: usize,
-        moves: Vec<Part>,
-        tick: Option<Part>,
-        probes: Vec<Part>,
-        reserve: usize,
-    ) -> Self {
-        Self {
-            module: Mutex::new(Some(module)),
-            program,
-            words,
-            sites: program.sites().count(),
-            moves,
-            tick,
-            probes,
-            reserve,
-        }
+    pub(super) fn new(module: JITModule, program: &'a Program<'a>, parts: Parts) -> Self {
+        Self { module: Mutex::new(Some(module)), program, sites: program.sites().count(), parts }
     }
 
     /// `odometer` is working space.
@@ -123,7 +107,7 @@ struct Compiled<'s> {
 impl Stepper for Compiled<'_> {
     #[inline(always)]
     fn reserve(&self) -> usize {
-        self.code.reserve
+        self.code.parts.reserve
     }
 
     #[inline(always)]
@@ -136,19 +120,20 @@ impl Stepper for Compiled<'_> {
         probes: &mut [u64],
         hits: &mut [Id],
     ) -> Expansion {
-        let Self { code, frame } = self;
-        assert!(words.len() >= code.words && start + code.reserve <= out.len() && hits.len() == code.sites);
+        let (Code { parts: code, sites, .. }, frame) = (self.code, &mut self.frame);
+        assert!(words.len() >= code.words && start + code.reserve <= out.len() && hits.len() == *sites);
         let (room, out) = (out.len() - code.reserve, out.as_mut_ptr());
         (frame.flags, frame.id, frame.hits, frame.limit) =
             (flag::EXPANDED, id, hits.as_mut_ptr(), out.wrapping_add(room));
         // SAFETY: the code reads `code.words` words, and writes one hit for each site. It writes at most `reserve`
         // words past `limit`. The assertion covers all three.
-        let mut call = |part: &Part, argument| unsafe { (part.function)(frame, words.as_ptr(), argument) };
+        let mut call = |part: &Part, argument| unsafe { (part.0)(frame, words.as_ptr(), argument) };
         let begin = out.wrapping_add(start).expose_provenance();
         let mut end = begin;
-        for part in &code.moves {
-            if !part.is_at_rest(words) {
-                end = call(part, end);
+        let mut called = u32::MAX;
+        for test in &code.rests {
+            if words[test.word as usize] & test.mask != test.bits && test.part != called {
+                (called, end) = (test.part, call(&code.moves[test.part as usize], end));
             }
         }
         let moved = end;
