@@ -3,6 +3,7 @@
 //! Parsed files go into a [`Library`], which resolves them to a [`Model`] of declarations. A root of the model
 //! unfolds to an [`Instance`]. Nothing here reads a file.
 
+pub mod behavior;
 mod builtin;
 mod check;
 mod classifier;

@@ -12,13 +12,17 @@ pub(crate) struct Lowered {
     narrowed: Vec<FreeId>,
 }
 
-pub(crate) fn check_behavior(_: &Model, _: &[ClassifierId]) -> Vec<Diagnostic> {
-    Vec::new()
+pub(crate) fn check_behavior(model: &Model, classifiers: &[ClassifierId]) -> Vec<Diagnostic> {
+    aadl::behavior::check(model, classifiers)
 }
 
-pub(crate) fn network(_: &Instance<'_>, execution: &Execution, report: &mut Report) -> Done<Lowered> {
-    report.timing = Some(execution.timing.unwrap_or(Timing::Deadline));
-    let mut network: Network = report.take((None, vec![Diagnostic::error("behaviour is not run yet")]))?;
+pub(crate) fn network(instance: &Instance<'_>, execution: &Execution, report: &mut Report) -> Done<Lowered> {
+    let timing = match *report.timing.insert(execution.timing.unwrap_or(Timing::Deadline)) {
+        Timing::Deadline => aadl::behavior::Timing::Deadline,
+        Timing::Instant => aadl::behavior::Timing::Instant,
+        Timing::Untimed => aadl::behavior::Timing::Untimed,
+    };
+    let mut network = report.take(aadl::behavior::lower(instance, timing))?;
     let narrowed = ranges::narrow(&mut network, &execution.ranges, &mut report.diagnostics);
     Ok(Lowered { network, narrowed })
 }

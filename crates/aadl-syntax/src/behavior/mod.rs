@@ -137,6 +137,23 @@ pub fn parse(text: &Arc<str>, name: &str, body: Span, in_package: bool) -> Optio
     (is_named || !is_foreign).then_some((Annex { tree, is_draft }, diagnostics))
 }
 
+/// The errors and warnings in the syntax of all the Behavior Annexes of a file.
+pub fn diagnostics(file: &Tree<crate::Kind>) -> Vec<Diagnostic> {
+    use crate::Kind::{Annex, Classifier, Name, Package, Visibility};
+    let sections =
+        file.root().children_of(Package).flat_map(|package| package.children_of(Visibility).chain([package]));
+    let mut found = Vec::new();
+    for (section, in_package) in sections.map(|section| (section, true)).chain([(file.root(), false)]) {
+        for annex in section.children_of(Classifier).flat_map(|classifier| classifier.children_of(Annex)) {
+            let (Some(name), Some(text)) = (annex.child(Name), annex.token(Token::AnnexText)) else { continue };
+            let Some(inside) = text.text[3..].strip_suffix("**}") else { continue };
+            let body = Span { start: text.span.start + 3, end: text.span.start + 3 + inside.len() as u32, ..text.span };
+            found.extend(parse(file.source(), name.text(), body, in_package).into_iter().flat_map(|(_, found)| found));
+        }
+    }
+    found
+}
+
 /// Looks at the first words alone, since other annexes are many and long.
 fn starts_like_a_draft(body: &str) -> bool {
     let code = body.split(['\n', '\r']).map(|line| line.split_once("--").map_or(line, |(code, _)| code));

@@ -1,0 +1,306 @@
+//! The variables, states and transitions of an annex.
+
+use aadl_syntax::behavior::Kind;
+use aadl_syntax::{Token, integer_value, string_value};
+use base::{Diagnostic, Span};
+use model::Range;
+use rustc_hash::FxHashMap;
+
+use super::names::parts;
+use super::{Holder, Node, Scope, written};
+use crate::behavior::program::{Condition, Object, PortId, PortRef, Role, State, StateId, Transition, Value};
+use crate::behavior::types::{Shape, Type};
+use crate::{Annex, Category, ClassifierId, MemberKind};
+
+type States = FxHashMap<String, StateId>;
+
+impl Scope<'_, '_, '_> {
+    pub fn annex(&mut self, annex: &Annex) {
+        let Some((syntax, is_whole)) = self.checker.parse(annex) else { return };
+        let root = syntax.tree.root();
+        (self.owner, self.checked.program.is_draft) = (annex.owner, syntax.is_draft);
+        root.children_of(Kind::Variables).for_each(|node| self.variables(node));
+        let mut states = States::default();
+        root.children_of(Kind::States).for_each(|node| self.states(node, &mut states));
+        for list in root.children_of(Kind::Initializations).flat_map(Node::children) {
+            let actions = self.actions(list);
+            self.checked.program.initializations.extend(actions);
+        }
+        let mut labels = rustc_hash::FxHashSet::default();
+        for node in root.children_of(Kind::Transition) {
+            if let Some(label) = node.child(Kind::Label).filter(|label| !labels.insert(label.text().to_lowercase())) {
+                self.twice(label.text(), label.span());
+            }
+            // A section that could not be read may have declared the states.
+            self.transition(node, &states, root.child(Kind::Error).is_none());
+        }
+        let program = &self.checked.program;
+        let lacks =
+            |has: fn(&State) -> bool| is_whole && root.children().next().is_some() && !program.states.iter().any(has);
+        if lacks(|state| state.is_initial) {
+            self.checker.error(
+                annex.name.span,
+                "this annex has no initial state".into(),
+                "declare one, as in `s : initial state;`",
+            );
+        } else if lacks(|state| state.is_final) && self.is_subprogram() {
+            self.checker.error(
+                annex.name.span,
+                "this subprogram has no final state to return from".into(),
+                "declare one, as in `s : final state;`",
+            );
+        }
+    }
+
+    fn twice(&mut self, name: &str, span: Span) {
+        self.checker.error(span, format!("`{name}` is declared twice"), "rename or delete one of the two");
+    }
+
+    pub fn declared_type(&mut self, node: Node<'_>) -> (Type, Option<ClassifierId>) {
+        let name = written(node);
+        let found = self.checker.model.find_classifier(self.owner, &name, node.span());
+        let built_in = match name.to_lowercase().trim_start_matches("behavior::") {
+            "integer" => Some(Shape::INT),
+            "boolean" => Some(Shape::Bool),
+            "float" | "real" => Some(Shape::float()),
+            _ => None,
+        };
+        match (found, built_in.filter(|_| self.checked.program.is_draft)) {
+            (Ok(id), _) if self.checker.model[id].category.fits(Category::Data) => {
+                return (self.checker.type_of(Holder::Classifier(id)), Some(id));
+            }
+            (_, Some(shape)) => return (shape.into(), None),
+            (Ok(id), _) => {
+                let message = format!("`{name}` is a {}, and no data", self.checker.model[id].category);
+                self.checker.error(node.span(), message, "name a data classifier");
+            }
+            (Err(_), _) if name.is_empty() => {}
+            (Err(error), _) if self.checked.program.is_draft => {
+                self.checker.diagnostics.push(error.suggest(&name, ["integer", "boolean"]))
+            }
+            (Err(error), _) => self.checker.diagnostics.push(error),
+        }
+        (Shape::Unknown.into(), None)
+    }
+
+    fn constant(&mut self, node: Node<'_>, ty: &Type, what: &str) -> Option<i64> {
+        let Value::Const(value) = self.expect(node, ty) else {
+            self.checker.error(node.span(), format!("{what} must be a constant"), "write a literal or a property");
+            return None;
+        };
+        Some(value)
+    }
+
+    fn variables(&mut self, node: Node<'_>) {
+        let (element, classifier) =
+            node.child(Kind::Classifier).map_or((Shape::Unknown.into(), None), |ty| self.declared_type(ty));
+        let element =
+            node.children_of(Kind::Association).fold(element, |ty, association| self.narrowed(ty, association));
+        let initial = node.child(Kind::Initializer).and_then(|initializer| {
+            let value = self.constant(initializer.children().next()?, &element, "an initial value")?;
+            Some(self.checker.initial_in_range(value, &element.shape, initializer.span()))
+        });
+        for declarator in node.children_of(Kind::Declarator) {
+            let Some(name) = declarator.token(Token::Name) else { continue };
+            let size =
+                |index: Node<'_>| self.constant(index.children().next()?, &Shape::INT.into(), "the size of an array");
+            let sizes: Vec<_> = declarator.children().map(size).map(|size| size.map_or(1, i128::from)).collect();
+            let mut ty = self.checker.array_of(element.clone(), sizes.into_iter(), name.span);
+            for (_, values) in
+                node.children_of(Kind::Association).filter_map(|association| value_of(association, "Initial_Value"))
+            {
+                let texts: Vec<_> = values
+                    .tokens()
+                    .filter(|leaf| leaf.kind == Token::String)
+                    .map(|leaf| string_value(leaf.text))
+                    .collect();
+                if texts.is_empty() {
+                    self.checker.error(
+                        values.span(),
+                        "`Initial_Value` is a list of strings".into(),
+                        "write it as in `(\"0\")`",
+                    );
+                }
+                ty =
+                    self.checker.with_initial(ty, &texts.iter().map(String::as_str).collect::<Vec<_>>(), values.span());
+            }
+            ty.initial = initial.map(|value| [value].into()).or(ty.initial);
+            if self.is_declared(name.text) {
+                self.twice(name.text, name.span);
+            }
+            self.add_object(
+                Object { name: name.text.into(), span: name.span, ty, role: Role::Variable, is_read_first: false },
+                classifier,
+                None,
+            );
+        }
+    }
+
+    /// Applies a variable's own `Integer_Range`.
+    fn narrowed(&mut self, mut ty: Type, association: Node<'_>) -> Type {
+        for property in ["Real_Range", "Enumerators", "Data_Representation", "Dimension", "Number_Representation"] {
+            if let Some((name, _)) = value_of(association, property) {
+                self.checker.refuse(&format!("`{property}` on a variable"), name.span(), "set it on a data classifier");
+            }
+        }
+        let Some((name, value)) = value_of(association, "Integer_Range") else { return ty };
+        let bound = |text: &str| {
+            let (sign, digits) = text.strip_prefix('-').map_or((1, text), |digits| (-1, digits));
+            let constant = || self.checker.model.constant(digits, value.span()).ok()?.integer();
+            Some(super::data::saturated(sign * integer_value(digits).or_else(constant)?))
+        };
+        let declared = written(value).split_once("..").and_then(|(lo, hi)| Some(Range::new(bound(lo)?, bound(hi)?)));
+        match (&mut ty.shape, declared) {
+            (Shape::Int(range), Some(declared)) if let Some(both) = range.meet(declared) => *range = both,
+            (&mut Shape::Open(id), _) => self.checker.inference.learn(id, &Shape::INT),
+            (Shape::Unknown, _) => {}
+            _ => self.checker.error(
+                name.span(),
+                "this is no range of integers that the variable's type has".into(),
+                "write it as in `0 .. 9`",
+            ),
+        }
+        ty
+    }
+
+    fn states(&mut self, node: Node<'_>, states: &mut States) {
+        let model = self.checker.model;
+        for name in node.children_of(Kind::Name) {
+            let (text, span, known) = (name.text(), name.span(), &self.checked.program.states);
+            let [is_initial, is_complete, is_final] = ["initial", "complete", "final"].map(|word| node.has_word(word));
+            if let Some(first) = known.iter().find(|state| is_initial && state.is_initial).filter(|_| is_initial) {
+                let message = format!("`{text}` is a second initial state, after `{}`", first.name);
+                self.checker.error(span, message, "an annex has exactly one");
+            }
+            let id = StateId::at(known.len());
+            if *states.entry(text.to_lowercase()).or_insert(id) != id || self.objects.contains_key(&text.to_lowercase())
+            {
+                self.twice(text, span);
+            }
+            if model
+                .member(self.classifier, text)
+                .is_some_and(|member| matches!(model[member].kind, MemberKind::Mode { .. }))
+            {
+                self.checker.refuse(
+                    &format!("the state `{text}`, which stands for a mode,"),
+                    span,
+                    "switch modes by mode transitions, and rename the state",
+                );
+            }
+            self.checked.program.states.push(State {
+                name: text.into(),
+                span,
+                is_initial,
+                is_complete,
+                is_final,
+                leaving: Vec::new(),
+            });
+        }
+    }
+
+    fn transition(&mut self, node: Node<'_>, states: &States, has_all_states: bool) {
+        let mut state = |name: Node<'_>| {
+            let found = states.get(&name.text().to_lowercase()).copied();
+            if found.is_none() && has_all_states {
+                let error = Diagnostic::error(format!("there is no state `{}`", name.text())).at(name.span());
+                let names = self.checked.program.states.iter().map(|state| &state.name);
+                self.checker.diagnostics.push(self.checker.model.suggest(error, name.text(), names));
+            }
+            found
+        };
+        let mut sources: Vec<_> = node.children_of(Kind::Name).filter_map(&mut state).collect();
+        let target = node.child(Kind::Target).and_then(state);
+        self.ports_read.clear();
+        let mut conditions = node.children().filter_map(|child| self.transition_condition(child));
+        let condition = conditions.next().unwrap_or(Condition::Guard(Value::Const(1)));
+        let guard_ports = std::mem::take(&mut self.ports_read);
+        let listed = node.child(Kind::Dispatch).and_then(|dispatch| dispatch.child(Kind::Frozen));
+        let frozen = listed.map(|list| self.listed_ports(list, |port| port.is_input, "an in port")).unwrap_or_default();
+        let actions = node.child(Kind::Block).map(|block| self.actions(block)).unwrap_or_default();
+        let priority =
+            node.child(Kind::Priority).and_then(|priority| integer_value(priority.text())).map(super::data::saturated);
+        if condition.is_dispatch() && self.is_subprogram() {
+            self.checker.error(
+                node.span(),
+                "a subprogram is called, and never dispatched".into(),
+                "write a guard, or nothing, between the brackets",
+            );
+        }
+        let (Some(target), program) = (target, &mut self.checked.program) else { return };
+        sources.sort_unstable();
+        sources.dedup();
+        sources.into_iter().for_each(|source| program.states[source.index()].leaving.push(program.transitions.len()));
+        let (span, action_ports) = (node.span(), std::mem::take(&mut self.ports_read));
+        program.transitions.push(Transition {
+            span,
+            target,
+            priority,
+            condition,
+            frozen,
+            actions,
+            guard_ports,
+            action_ports,
+        });
+    }
+
+    fn transition_condition(&mut self, node: Node<'_>) -> Option<Condition> {
+        Some(match node.kind() {
+            Kind::Guard => Condition::Guard(self.condition(node.children().next()?)),
+            Kind::Otherwise => Condition::Otherwise,
+            Kind::Timeout => Condition::Catch,
+            Kind::Internal => {
+                self.checker.refuse(
+                    "`on internal`",
+                    node.span(),
+                    "connect an out port to an in port, and dispatch on that",
+                );
+                Condition::Stop
+            }
+            Kind::Dispatch if node.child(Kind::Stop).is_some() => Condition::Stop,
+            Kind::Dispatch if let Some(timeout) = node.child(Kind::Timeout) => match timeout.child(Kind::Time) {
+                Some(time) => Condition::Timeout(
+                    self.time(time),
+                    self.listed_ports(timeout, |port| port.is_queued, "an event port"),
+                ),
+                None => Condition::PeriodTimeout,
+            },
+            Kind::Dispatch if node.child(Kind::Triggers).is_none() => Condition::Dispatch,
+            Kind::Dispatch | Kind::External => {
+                let triggers =
+                    |list| self.listed_ports(list, |port| port.is_input && port.is_queued, "an in event port");
+                Condition::Triggers(node.children_of(Kind::Triggers).map(triggers).collect())
+            }
+            _ => return None,
+        })
+    }
+
+    fn listed_ports(
+        &mut self,
+        list: Node<'_>,
+        fits: fn(&crate::behavior::program::Port) -> bool,
+        wanted: &str,
+    ) -> Vec<PortId> {
+        let mut ports = Vec::new();
+        for reference in list.children_of(Kind::Reference) {
+            match self.port_named(&parts(reference)) {
+                Some(PortRef::One(port)) if fits(self.checked.program.port(port)) => ports.push(port),
+                Some(_) => self.checker.error(
+                    reference.span(),
+                    format!("`{}` is not {wanted}", written(reference)),
+                    format!("name {wanted}"),
+                ),
+                None => {}
+            }
+        }
+        ports.sort_unstable();
+        ports.dedup();
+        ports
+    }
+}
+
+/// The name and the value of an association, if it sets this property.
+fn value_of<'t>(association: Node<'t>, property: &str) -> Option<(Node<'t>, Node<'t>)> {
+    let name = association.child(Kind::Reference)?;
+    name.all_tokens().next_back().filter(|last| last.text.eq_ignore_ascii_case(property))?;
+    Some((name, association.child(Kind::Value)?))
+}

@@ -1,0 +1,255 @@
+//! Resolves the names in an annex and checks its types.
+//!
+//! For `lint` a classifier is checked by itself. In an instance each component is checked again, since prototypes and
+//! `applies to` can give it other types and values; only then is what cannot be run refused.
+
+mod actions;
+mod calls;
+mod data;
+mod declarations;
+mod inference;
+mod initial;
+mod names;
+mod properties;
+mod sequences;
+mod values;
+
+use std::rc::Rc;
+
+use aadl_syntax::behavior::{self as syntax, Kind};
+use base::{Diagnostic, Span};
+use rustc_hash::FxHashMap;
+
+pub use self::data::Holder;
+use self::inference::Inference;
+use super::program::{ObjectId, PortId, Program};
+use super::refusal;
+use super::types::Type;
+use crate::{Annex, AnnexKind, ClassifierId, ComponentId, End, FeatureId, Instance, MemberKind, Model};
+
+type Node<'t> = aadl_syntax::Node<'t, Kind>;
+type Parsed = (Rc<syntax::Annex>, Vec<Diagnostic>);
+
+/// Each round can reveal the types of fields and elements of the types that the one before it revealed.
+const MAX_ROUNDS: usize = 8;
+
+pub struct Checker<'i, 'm> {
+    model: &'m Model,
+    instance: Option<&'i Instance<'m>>,
+    pub diagnostics: Vec<Diagnostic>,
+    /// The far ends of the access connections at each feature or component.
+    pub reach: FxHashMap<End, Vec<End>>,
+    pub inference: Inference,
+    pub strings: Vec<String>,
+    string_ids: FxHashMap<String, i64>,
+    parsed: FxHashMap<Span, Option<Parsed>>,
+    /// With the first error that each gave. A type that is still being built has none.
+    types: FxHashMap<Holder, Option<(Type, Option<Diagnostic>)>>,
+    /// A subprogram that is still being checked has none.
+    callees: FxHashMap<ClassifierId, Option<Rc<Program>>>,
+    /// How deep the types, expressions and calls now being checked are nested.
+    depth: usize,
+}
+
+/// The program of a component, with what its names stand for in the instance.
+#[derive(Default)]
+pub struct Checked {
+    pub program: Program,
+    /// For each port.
+    pub features: Vec<Option<FeatureId>>,
+    /// For each object that is a subcomponent or an access feature.
+    pub ends: Vec<Option<End>>,
+    /// Whether it comes from call sequences, which say nothing of the ports that they leave unconnected.
+    pub is_from_calls: bool,
+}
+
+/// The checking of one annex.
+struct Scope<'c, 'i, 'm> {
+    checker: &'c mut Checker<'i, 'm>,
+    classifier: ClassifierId,
+    component: Option<ComponentId>,
+    /// The classifier from whose package the annex's names are resolved.
+    owner: ClassifierId,
+    checked: Checked,
+    /// Variables, parameters and data by their path in lower case, each with its classifier.
+    objects: FxHashMap<String, (ObjectId, Option<ClassifierId>)>,
+    ports: FxHashMap<String, PortId>,
+    /// The in ports that have been read since this was last taken.
+    ports_read: Vec<PortId>,
+    /// How many conditions lie around the present action, and how many lay around each loop variable.
+    conditions: usize,
+    loops: FxHashMap<ObjectId, (usize, Option<model::Range>)>,
+}
+
+impl<'i, 'm> Checker<'i, 'm> {
+    pub fn new(model: &'m Model, instance: Option<&'i Instance<'m>>) -> Self {
+        let (diagnostics, reach, inference, strings, string_ids, parsed, types, callees) = Default::default();
+        let mut checker = Self {
+            model,
+            instance,
+            diagnostics,
+            reach,
+            inference,
+            strings,
+            string_ids,
+            parsed,
+            types,
+            callees,
+            depth: 0,
+        };
+        checker.intern("");
+        checker
+    }
+
+    /// Repeats `round` while it learns something of the types. Only the last round's diagnostics are kept.
+    pub fn until_settled<T>(&mut self, mut round: impl FnMut(&mut Self) -> T) -> T {
+        let earlier = self.diagnostics.len();
+        for _ in 1..MAX_ROUNDS {
+            let result = round(self);
+            if !self.inference.take_news() {
+                return result;
+            }
+            self.diagnostics.truncate(earlier);
+            self.types.clear();
+            self.callees.clear();
+        }
+        round(self)
+    }
+
+    fn intern(&mut self, text: &str) -> i64 {
+        *self.string_ids.entry(text.into()).or_insert_with(|| {
+            self.strings.push(text.into());
+            self.strings.len() as i64 - 1
+        })
+    }
+
+    fn error(&mut self, span: Span, message: String, help: impl Into<String>) {
+        self.diagnostics.push(Diagnostic::error(message).at(span).help(help));
+    }
+
+    /// Something valid that cannot be run is an error only in an instance.
+    pub fn refuse(&mut self, what: &str, span: Span, help: &str) {
+        self.diagnostics.extend(self.instance.map(|_| refusal(what, span).help(help)));
+    }
+
+    /// Runs `check` some levels deeper, unless that passes the limit.
+    fn deeper<T>(&mut self, levels: usize, span: Span, check: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        let fits = self.descend(levels, span);
+        let result = fits.then(|| check(self));
+        self.depth -= levels;
+        result
+    }
+
+    fn descend(&mut self, levels: usize, span: Span) -> bool {
+        self.depth += levels;
+        // The parser's own limit is on nesting alone, so what it lets through must fit.
+        let fits = self.depth <= base::limits::MAX_NESTING + 1;
+        if !fits {
+            self.error(span, "this is nested deeper than the limit of 10,000 levels".into(), "split it into parts");
+        }
+        fits
+    }
+
+    /// The syntax of an annex, if it is in one of the two dialects, and whether it is free of errors.
+    fn parse(&mut self, annex: &Annex) -> Option<(Rc<syntax::Annex>, bool)> {
+        let model = self.model;
+        let (tree, diagnostics) = (self.parsed.entry(annex.body).or_insert_with(|| {
+            let in_package = model.packages[model[annex.owner].package.index()].name.is_some();
+            let parsed = syntax::parse(model.source(annex.body.file), annex.name.as_str(), annex.body, in_package);
+            parsed.map(|(tree, diagnostics)| (Rc::new(tree), diagnostics))
+        }))
+        .as_ref()?;
+        self.diagnostics.extend(diagnostics.iter().cloned());
+        Some((tree.clone(), !diagnostics.iter().any(Diagnostic::is_error)))
+    }
+
+    /// The nearest behaviour annexes in a classifier's lineage: more than one only if they are for different modes.
+    fn annexes(&mut self, classifier: ClassifierId) -> Vec<&'m Annex> {
+        let mut found: Vec<&Annex> = Vec::new();
+        for annex in self.model.annexes(classifier).filter(|annex| annex.kind == AnnexKind::Behavior) {
+            if found.first().is_some_and(|first| first.owner != annex.owner && first.in_modes.is_empty()) {
+                break;
+            }
+            if self.parse(annex).is_some() {
+                found.push(annex);
+            } else {
+                let message = format!("the annex `{}` is not understood, and is ignored", annex.name);
+                self.diagnostics.push(Diagnostic::warning(message).at(annex.name.span));
+            }
+        }
+        found
+    }
+
+    fn has_calls(&self, classifier: ClassifierId) -> bool {
+        self.model
+            .members(classifier)
+            .iter()
+            .any(|&member| matches!(self.model[member].kind, MemberKind::CallSequence(_)))
+    }
+
+    /// Whether a classifier has an annex with something in it, or calls.
+    pub fn has_behavior(&mut self, classifier: ClassifierId) -> bool {
+        self.has_annex(classifier) || self.has_calls(classifier)
+    }
+
+    fn has_annex(&mut self, classifier: ClassifierId) -> bool {
+        let annexes = self.annexes(classifier);
+        annexes
+            .into_iter()
+            .any(|annex| self.parse(annex).is_some_and(|(syntax, _)| syntax.tree.root().all_tokens().next().is_some()))
+    }
+
+    /// Checks the annexes that a classifier declares.
+    pub fn lint(&mut self, classifier: ClassifierId) {
+        for annex in self.annexes(classifier).into_iter().filter(|annex| annex.owner == classifier) {
+            self.scope(classifier, None).annex(annex);
+        }
+    }
+
+    fn scope(&mut self, classifier: ClassifierId, component: Option<ComponentId>) -> Scope<'_, 'i, 'm> {
+        let (checked, objects, ports, ports_read, loops) = Default::default();
+        let mut scope = Scope {
+            checker: self,
+            classifier,
+            component,
+            owner: classifier,
+            checked,
+            objects,
+            ports,
+            ports_read,
+            conditions: 0,
+            loops,
+        };
+        scope.parameters();
+        scope
+    }
+
+    /// The program of a component or a subprogram. The annex rules where there are calls too.
+    pub fn program(&mut self, classifier: ClassifierId, component: Option<ComponentId>) -> Checked {
+        let annexes = if self.has_annex(classifier) { self.annexes(classifier) } else { Vec::new() };
+        if let Some(annex) = annexes.iter().find(|annex| !annex.in_modes.is_empty()).or(annexes.get(1)) {
+            let what =
+                if annex.in_modes.is_empty() { "a second Behavior Annex" } else { "a Behavior Annex with `in modes`" };
+            self.refuse(
+                what,
+                annex.name.span,
+                "write one annex, or put each in a subcomponent that has the `in modes`",
+            );
+        }
+        let has_calls = self.has_calls(classifier);
+        let mut scope = self.scope(classifier, component);
+        match annexes.first() {
+            Some(annex) => scope.annex(annex),
+            None if has_calls => scope.call_sequences(),
+            None => {}
+        }
+        scope.remaining_ports();
+        super::assigned::mark_reads_before_writes(&mut scope.checked.program);
+        scope.checked
+    }
+}
+
+/// The text of a node without the blanks and comments in it.
+fn written(node: Node<'_>) -> String {
+    node.all_tokens().map(|leaf| leaf.text).collect()
+}

@@ -1,0 +1,469 @@
+//! What a name in an annex stands for.
+
+use aadl_syntax::behavior::Kind;
+use base::{Diagnostic, Span};
+use model::Range;
+
+use super::values::Typed;
+use super::{Holder, Node, Scope};
+use crate::behavior::program::{Object, ObjectId, Place, Port, PortId, PortRef, PortUses, Role, Root, Step, Value};
+use crate::behavior::system::member as join;
+use crate::behavior::types::{Shape, Type};
+use crate::{Category, ClassifierId, Direction, End, Feature, FeatureKind, MemberId, MemberKind};
+
+/// A port that the annex never names keeps no value larger than this, which would only be copied.
+const MOST_UNUSED_CELLS: u64 = 256;
+
+/// One name of a dotted path, with its indices.
+#[derive(Clone)]
+pub struct Part<'t> {
+    pub name: String,
+    pub span: Span,
+    pub indices: Vec<Node<'t>>,
+}
+
+pub fn parts(reference: Node<'_>) -> Vec<Part<'_>> {
+    let parts = reference.children_of(Kind::Part).map(|part| Part {
+        name: part.tokens().map(|leaf| leaf.text).collect(),
+        span: part.span(),
+        indices: part.children().filter_map(|index| index.children().next()).collect(),
+    });
+    let mut parts: Vec<_> = parts.collect();
+    if parts.len() > 1 && parts[0].name.eq_ignore_ascii_case("self") {
+        parts.remove(0);
+    }
+    parts
+}
+
+#[derive(Clone)]
+pub enum Entity {
+    /// Some data or the value of a port, with its classifier if it is a whole object.
+    Data(Place, Type, Option<ClassifierId>),
+    Port(PortRef),
+    /// A subprogram, where it is in the instance, and the data whose operation it is.
+    Subprogram(Option<ClassifierId>, Option<End>, Option<(Place, Type)>),
+    /// A feature group, or a subcomponent that is no data.
+    Container(Within),
+}
+
+#[derive(Clone)]
+pub struct Within {
+    pub classifier: Option<ClassifierId>,
+    pub end: Option<End>,
+    pub holder: Holder,
+    path: String,
+    is_inverted: bool,
+    /// Whether the path has entered a subcomponent, whose ports are not the annex's to use.
+    is_inside: bool,
+}
+
+impl Scope<'_, '_, '_> {
+    pub fn itself(&self) -> Within {
+        let holder = self.component.map_or(Holder::Classifier(self.classifier), Holder::Component);
+        let (classifier, end) = (Some(self.classifier), self.component.map(End::Component));
+        Within { classifier, end, holder, path: String::new(), is_inverted: false, is_inside: false }
+    }
+
+    pub fn is_declared(&self, name: &str) -> bool {
+        self.objects.contains_key(&name.to_lowercase()) || self.checker.model.member(self.classifier, name).is_some()
+    }
+
+    pub fn add_object(&mut self, object: Object, classifier: Option<ClassifierId>, end: Option<End>) -> ObjectId {
+        let id = ObjectId::at(self.checked.program.objects.len());
+        self.objects.insert(object.name.to_lowercase(), (id, classifier));
+        self.checked.program.objects.push(object);
+        self.checked.ends.push(end);
+        id
+    }
+
+    /// Reports a name that nothing in reach has.
+    pub fn unknown(&mut self, part: &Part<'_>, others: &[String]) {
+        let model = self.checker.model;
+        if model.is_incomplete(self.classifier) && self.checker.instance.is_none() {
+            return;
+        }
+        let error = Diagnostic::error(format!(
+            "`{}` has no variable, port or data `{}`",
+            model[self.classifier].name, part.name
+        ));
+        let objects = self.checked.program.objects.iter().map(|object| object.name.as_str());
+        let names = objects
+            .chain(model.member_names(self.classifier).map(|name| name.as_str()))
+            .chain(others.iter().map(String::as_str));
+        self.checker.diagnostics.push(model.suggest(error.at(part.span), &part.name, names));
+    }
+
+    /// It has none after an error.
+    pub fn entity(&mut self, parts: &[Part<'_>]) -> Option<Entity> {
+        let first = parts.first()?;
+        if let Some(&(id, classifier)) = self.objects.get(&first.name.to_lowercase()) {
+            return self.inside_data(
+                Root::Object(id),
+                self.checked.program.object(id).ty.clone(),
+                classifier,
+                None,
+                parts,
+            );
+        }
+        if !self.is_declared(&first.name) {
+            self.unknown(first, &[]);
+            return None;
+        }
+        self.member(&self.itself(), parts)
+    }
+
+    fn member(&mut self, within: &Within, parts: &[Part<'_>]) -> Option<Entity> {
+        let (model, part) = (self.checker.model, &parts[0]);
+        let Some((classifier, member)) = within.classifier.and_then(|id| Some((id, model.member(id, &part.name)?)))
+        else {
+            let is_hidden =
+                within.classifier.is_none_or(|id| model.is_incomplete(id)) && self.checker.instance.is_none();
+            let error = Diagnostic::error(format!("`{}` has no member `{}`", within.path, part.name)).at(part.span);
+            let names = within.classifier.into_iter().flat_map(|id| model.member_names(id));
+            self.checker.diagnostics.extend((!is_hidden).then(|| model.suggest(error, &part.name, names)));
+            return None;
+        };
+        let declared = &model[member];
+        let is_whole = matches!(declared.kind, MemberKind::Subcomponent(Category::Data));
+        let dimensions = if is_whole { &[][..] } else { &declared.dimensions };
+        if part.indices.len() < dimensions.len() {
+            let message =
+                format!("`{}` is an array of {} dimensions, and needs as many indices", part.name, dimensions.len());
+            self.checker.error(part.span, message, format!("write `{}[i]`", part.name));
+            return None;
+        }
+        let mut indices = Vec::new();
+        for (dimension, (&len, &index)) in dimensions.iter().zip(&part.indices).enumerate() {
+            let origin = (declared.name.span, dimension);
+            let index = self.index(index, origin, len);
+            // The rest of AADL numbers these elements from 1.
+            if matches!(index, Value::Const(1..)) {
+                self.checker.inference.indexed(origin, len, Range::new(1, len.into()));
+            }
+            indices.push((index, self.checker.inference.base(origin), len));
+        }
+        let ends = self
+            .checker
+            .instance
+            .zip(within.end)
+            .map(|(instance, end)| instance.find(end, &part.name))
+            .unwrap_or_default();
+        let element = Element {
+            within,
+            classifier,
+            member,
+            ends: &ends,
+            path: join(&within.path, declared.name.as_str()),
+            position: 0,
+        };
+        let rest =
+            [&[Part { indices: part.indices[dimensions.len()..].to_vec(), ..part.clone() }], &parts[1..]].concat();
+        self.select(element, &indices, &rest)
+    }
+
+    /// Follows the indices into an array of features. One that is known only at run time may only choose a port.
+    fn select(&mut self, element: Element<'_>, indices: &[(Value, i64, u32)], parts: &[Part<'_>]) -> Option<Entity> {
+        let [(index, base, len), inner @ ..] = indices else { return self.element(&element, parts) };
+        let span = parts[0].span;
+        let pick = |scope: &mut Self, at: u32| {
+            let (path, position) =
+                (format!("{}[{}]", element.path, at + 1), element.position * *len as usize + at as usize);
+            scope.select(Element { path, position, ..element }, inner, parts)
+        };
+        if let Value::Const(index) = index {
+            let Some(at) = index.checked_sub(*base).and_then(|at| u32::try_from(at).ok()).filter(|at| at < len) else {
+                let message = format!("`{}` has no element {index}", element.path);
+                self.checker.error(span, message, format!("its indices are {base} .. {}", base + i64::from(*len) - 1));
+                return None;
+            };
+            return pick(self, at);
+        }
+        // Without an instance, one element tells as much as all of them.
+        let count = if self.checker.instance.is_some() { *len } else { 1 };
+        let mut found = (0..count).map(|at| pick(self, at)).collect::<Option<Vec<_>>>()?;
+        let options = found.iter().map(|entity| match entity {
+            Entity::Port(port) | Entity::Data(Place { root: Root::Port(port), .. }, ..) => Some(port.clone()),
+            _ => None,
+        });
+        let Some(options) = options.collect() else {
+            self.checker.refuse(
+                &format!("an index of `{}` that is no constant", element.path),
+                span,
+                "write a case for each element",
+            );
+            return found.pop();
+        };
+        let port = PortRef::Indexed { index: Box::new(index.clone()), base: *base, options, span };
+        Some(match found.pop()? {
+            Entity::Data(place, ty, _) => Entity::Data(Place { root: Root::Port(port), ..place }, ty, None),
+            _ => Entity::Port(port),
+        })
+    }
+
+    fn element(&mut self, element: &Element<'_>, parts: &[Part<'_>]) -> Option<Entity> {
+        let (model, within, part) = (self.checker.model, element.within, &parts[0]);
+        let (declared, end) = (&model[element.member], element.ends.get(element.position).copied());
+        let holder = end.map_or(Holder::Member(element.classifier, element.member), Holder::from);
+        let classifier = self.checker.declaration(holder).1;
+        let is_inverted = within.is_inverted != model.is_inverted(element.classifier, element.member);
+        let feature = match (end, self.checker.instance) {
+            (Some(End::Feature(id)), Some(instance)) => Some(instance[id].feature),
+            _ => declared
+                .feature()
+                .map(|feature| Feature { direction: feature.direction.inverted_if(is_inverted), ..feature }),
+        };
+        let is_group = classifier.is_some_and(|id| model[id].category == Category::FeatureGroup);
+        let category = match (&declared.kind, feature.map(|feature| feature.kind)) {
+            (_, Some(FeatureKind::Access(category))) => category,
+            (_, Some(kind)) if is_group || kind == FeatureKind::Group => Category::FeatureGroup,
+            (_, Some(FeatureKind::Parameter)) => Category::Data,
+            (_, Some(_)) => return self.port_entity(element, holder, feature?, parts),
+            (&MemberKind::Subcomponent(category) | &MemberKind::Prototype(Some(category)), _) => category,
+            (MemberKind::Unreadable, _) => return None,
+            (kind, _) => {
+                self.checker.error(
+                    part.span,
+                    format!("`{}` is {kind}, which behaviour cannot use", part.name),
+                    "name a variable, a port or data",
+                );
+                return None;
+            }
+        };
+        if category == Category::Data && !matches!(declared.kind, MemberKind::Prototype(_)) {
+            let role = match feature {
+                None => Role::Subcomponent,
+                Some(Feature { kind: FeatureKind::Parameter, direction, .. }) => {
+                    Role::Parameter { is_input: direction.incoming(), is_output: direction.outgoing() }
+                }
+                Some(_) => Role::Access { is_writable: self.checker.may_write(holder) },
+            };
+            let id = self.objects.get(&element.path.to_lowercase()).map(|&(id, _)| id).unwrap_or_else(|| {
+                let ty =
+                    if feature.is_some() { self.checker.type_of(holder) } else { self.checker.type_of_all(holder) };
+                let object =
+                    Object { name: element.path.clone(), span: declared.name.span, ty, role, is_read_first: false };
+                self.add_object(object, classifier, end)
+            });
+            return self.inside_data(
+                Root::Object(id),
+                self.checked.program.object(id).ty.clone(),
+                classifier,
+                end,
+                parts,
+            );
+        }
+        if !part.indices.is_empty() {
+            self.checker.error(
+                part.span,
+                format!("`{}` has fewer dimensions than indices", part.name),
+                "remove an index",
+            );
+            return None;
+        }
+        let is_inverted = is_inverted != feature.is_some_and(|feature| feature.inverse && end.is_none());
+        let is_inside = within.is_inside || feature.is_none();
+        let inner = Within { classifier, end, holder, path: element.path.clone(), is_inverted, is_inside };
+        match &parts[1..] {
+            [] if category == Category::Subprogram => Some(Entity::Subprogram(classifier, end, None)),
+            [] => Some(Entity::Container(inner)),
+            rest => self.member(&inner, rest),
+        }
+    }
+
+    fn port_entity(
+        &mut self,
+        element: &Element<'_>,
+        holder: Holder,
+        feature: Feature,
+        parts: &[Part<'_>],
+    ) -> Option<Entity> {
+        if element.within.is_inside {
+            let help = "connect it to a port of this component";
+            self.checker.refuse(
+                &format!("the use of `{}`, a port of a subcomponent,", element.path),
+                parts[0].span,
+                help,
+            );
+        }
+        let id = self.port(element.path.clone(), element.member, holder, feature);
+        if parts.len() == 1 && parts[0].indices.is_empty() {
+            return Some(Entity::Port(PortRef::One(id)));
+        }
+        let ty = self.port_type(&PortRef::One(id), parts[0].span)?;
+        self.inside_data(Root::Port(PortRef::One(id)), ty, None, None, parts)
+    }
+
+    fn port(&mut self, name: String, member: MemberId, holder: Holder, feature: Feature) -> PortId {
+        if let Some(&id) = self.ports.get(&name.to_lowercase()) {
+            return id;
+        }
+        let has_data = match feature.kind {
+            FeatureKind::EventPort => false,
+            FeatureKind::Abstract => self.checker.declaration(holder).1.is_some(),
+            _ => true,
+        };
+        let direction = if feature.internal { Direction::Out } else { feature.direction };
+        let id = PortId::at(self.checked.program.ports.len());
+        self.ports.insert(name.to_lowercase(), id);
+        let port = Port {
+            name,
+            span: self.checker.model[member].name.span,
+            is_input: direction.incoming(),
+            is_output: direction.outgoing(),
+            is_queued: feature.kind != FeatureKind::DataPort,
+            ty: has_data.then(|| self.checker.type_of(holder)),
+            uses: PortUses::default(),
+        };
+        self.checked.program.ports.push(port);
+        self.checked.features.push(if let Holder::Feature(feature) = holder { Some(feature) } else { None });
+        id
+    }
+
+    /// Adds the ports that the behaviour never names, since they still receive. Their types need not be usable.
+    pub fn remaining_ports(&mut self) {
+        let Some((instance, component)) = self.checker.instance.zip(self.component) else { return };
+        let mut features: Vec<_> = instance[component].features().rev().collect();
+        while let Some(id) = features.pop() {
+            features.extend(instance[id].members().rev());
+            let feature = instance[id].feature;
+            if feature.kind.is_port() || feature.kind == FeatureKind::Abstract {
+                let (known, earlier) = (self.checked.program.ports.len(), self.checker.diagnostics.len());
+                self.port(instance.feature_name(id), instance[id].declaration, Holder::Feature(id), feature);
+                let has_failed = self.checker.diagnostics.drain(earlier..).any(|found| found.is_error());
+                for port in &mut self.checked.program.ports[known..] {
+                    port.ty.take_if(|ty| has_failed || ty.cells() > MOST_UNUSED_CELLS);
+                }
+            }
+        }
+    }
+
+    /// The type of the data that a port carries.
+    pub fn port_type(&mut self, port: &PortRef, span: Span) -> Option<Type> {
+        let port = self.checked.program.port(port.ports()[0]);
+        if port.ty.is_none() {
+            self.checker.error(
+                span,
+                format!("`{}` is an event port, and carries no data", port.name),
+                "make it an event data port",
+            );
+        }
+        port.ty.clone()
+    }
+
+    /// Follows the indices of the first part, and the fields and indices of the others.
+    fn inside_data(
+        &mut self,
+        root: Root,
+        mut ty: Type,
+        classifier: Option<ClassifierId>,
+        end: Option<End>,
+        parts: &[Part<'_>],
+    ) -> Option<Entity> {
+        let mut place = Place::whole(root, parts[0].span);
+        for (at, part) in parts.iter().enumerate() {
+            if at > 0 {
+                let fields = if let Shape::Record(record) = &ty.shape { &record.fields[..] } else { &[] };
+                let Some(field) = fields.iter().position(|(name, _)| name.eq_ignore_ascii_case(&part.name)) else {
+                    return self.operation(place, ty, classifier.filter(|_| at == 1), end, &parts[at - 1..]);
+                };
+                ty = fields[field].1.clone();
+                place.steps.push(Step::Field(field));
+            }
+            for &index in &part.indices {
+                let Shape::Array(array) = ty.shape.clone() else {
+                    if !matches!(ty.shape, Shape::Unknown) {
+                        self.checker.error(
+                            index.span(),
+                            format!("this indexes {}, which is no array", ty.describe()),
+                            "remove the index",
+                        );
+                    }
+                    return None;
+                };
+                place.steps.push(Step::Index(self.index(index, array.origin, array.len)));
+                ty = array.element.clone();
+            }
+            place.span = place.span.to(part.span);
+        }
+        Some(Entity::Data(place, ty, classifier.filter(|_| parts.len() == 1)))
+    }
+
+    /// The second of `parts` is no field of the first, so it can only be a subprogram that the data provides.
+    fn operation(
+        &mut self,
+        place: Place,
+        ty: Type,
+        classifier: Option<ClassifierId>,
+        end: Option<End>,
+        parts: &[Part<'_>],
+    ) -> Option<Entity> {
+        let (model, part) = (self.checker.model, &parts[1]);
+        let is_operation = |member: &MemberId| {
+            let is_access = model[*member]
+                .feature()
+                .is_some_and(|feature| feature.kind == FeatureKind::Access(Category::Subprogram));
+            parts.len() == 2
+                && (is_access || matches!(model[*member].kind, MemberKind::Subcomponent(Category::Subprogram)))
+        };
+        if let Some((within, member)) =
+            classifier.and_then(|id| Some((id, model.member(id, &part.name).filter(is_operation)?)))
+        {
+            let data = end.or(match place.root {
+                Root::Object(object) => self.checked.ends[object.index()],
+                Root::Port(_) => None,
+            });
+            let data = data
+                .and_then(|end| self.checker.component_behind(end, Category::Data))
+                .filter(|_| place.steps.is_empty());
+            let end = self
+                .checker
+                .instance
+                .zip(data)
+                .and_then(|(instance, data)| instance.find(End::Component(data), &part.name).pop());
+            return Some(Entity::Subprogram(model.classifier_of(within, member), end, Some((place, ty))));
+        }
+        let error = Diagnostic::error(format!("`{}` has no field `{}`", parts[0].name, part.name)).at(part.span);
+        self.checker.diagnostics.push(match &ty.shape {
+            Shape::Unknown => return None,
+            Shape::Record(record) => error.suggest(&part.name, record.fields.iter().map(|(name, _)| name)),
+            _ => error.help(format!("it is {}", ty.describe())),
+        });
+        None
+    }
+
+    /// Checks an index, and notes what it shows of where its array starts.
+    fn index(&mut self, node: Node<'_>, origin: (Span, usize), len: u32) -> Value {
+        let Typed { value, ty } = self.value(node, None);
+        let swept = match &value {
+            Value::Const(index) => Some(Range::point(*index)),
+            Value::Read(place)
+                if let (Root::Object(object), []) = (&place.root, &place.steps[..])
+                    && self.loops.contains_key(object) =>
+            {
+                // A condition around the index may keep the loop from reaching its upper end.
+                let (conditions, range) = self.loops[object];
+                range.filter(|range| conditions == self.conditions || range.lo == 0)
+            }
+            _ => {
+                if let Shape::Int(range) = ty.shape {
+                    Some(range).filter(|range| range.hi <= len.into())
+                } else {
+                    None
+                }
+            }
+        };
+        swept.into_iter().for_each(|indices| self.checker.inference.indexed(origin, len, indices));
+        self.coerce(Typed { value, ty }, &Shape::INT.into(), node.span())
+    }
+}
+
+/// One element of a member, or a part of its array.
+struct Element<'a> {
+    within: &'a Within,
+    classifier: ClassifierId,
+    member: MemberId,
+    /// All elements, if there is an instance.
+    ends: &'a [End],
+    path: String,
+    position: usize,
+}

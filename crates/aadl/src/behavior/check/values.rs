@@ -1,0 +1,477 @@
+//! Expressions and their types.
+
+use aadl_syntax::behavior::Kind;
+use aadl_syntax::{Leaf, Token, integer_value, real_value, string_value};
+use base::{Diagnostic, Span};
+use model::{BinaryOp, UnaryOp};
+
+use super::initial::enumerator;
+use super::names::{Entity, parts};
+use super::{Holder, Node, Scope, written};
+use crate::behavior::program::{Place, PortRef, PortUses, Root, Value};
+use crate::behavior::types::{Shape, Type};
+
+pub struct Typed {
+    pub value: Value,
+    pub ty: Type,
+}
+
+impl Typed {
+    pub fn new(value: Value, shape: Shape) -> Self {
+        Self { value, ty: shape.into() }
+    }
+
+    /// What is left after an error.
+    pub fn unknown() -> Self {
+        Self::new(Value::Const(0), Shape::Unknown)
+    }
+
+    pub fn float(value: f64) -> Self {
+        Self::new(Value::Const(model::Kind::encode_float(value)), Shape::float())
+    }
+
+    fn is_float(&self) -> bool {
+        matches!(self.ty.shape, Shape::Float(_))
+    }
+
+    fn into_float(self) -> Value {
+        if matches!(self.ty.shape, Shape::Int(_)) { unary(UnaryOp::ToFloat, self.value) } else { self.value }
+    }
+}
+
+fn unary(op: UnaryOp, a: Value) -> Value {
+    match a {
+        Value::Const(a) if let Ok(value) = op.apply(a) => Value::Const(value),
+        _ => Value::Unary(op, Box::new(a)),
+    }
+}
+
+fn binary(op: BinaryOp, a: Value, b: Value) -> Value {
+    match (&a, &b) {
+        (&Value::Const(a), &Value::Const(b)) if let Ok(value) = op.apply(a, b) => Value::Const(value),
+        _ => Value::Binary(op, Box::new(a), Box::new(b)),
+    }
+}
+
+impl Scope<'_, '_, '_> {
+    /// Checks an expression that must fit a type.
+    pub fn expect(&mut self, node: Node<'_>, ty: &Type) -> Value {
+        let typed = self.value(node, Some(ty));
+        self.coerce(typed, ty, node.span())
+    }
+
+    pub fn condition(&mut self, node: Node<'_>) -> Value {
+        self.expect(node, &Shape::Bool.into())
+    }
+
+    pub fn coerce(&mut self, typed: Typed, ty: &Type, span: Span) -> Value {
+        self.require_fit(&typed.ty, ty, span);
+        if matches!(ty.shape, Shape::Float(_)) { typed.into_float() } else { typed.value }
+    }
+
+    pub fn require_fit(&mut self, from: &Type, to: &Type, span: Span) {
+        if !self.checker.inference.fits(from, to) {
+            let (wanted, found) = (to.describe(), from.describe());
+            self.checker.error(span, format!("expected {wanted}, found {found}"), format!("this is {found}"));
+        }
+    }
+
+    /// `hint` is the type that is wanted, which tells what a bare word or a string means.
+    pub fn value(&mut self, node: Node<'_>, hint: Option<&Type>) -> Typed {
+        let first = node.children().next();
+        let typed = match node.kind() {
+            Kind::Literal => node.tokens().next().and_then(|leaf| self.literal(leaf, hint)),
+            Kind::Parenthesized => first.map(|inner| self.value(inner, hint)),
+            Kind::Unary | Kind::Chain => {
+                // Each operator is a level of the result, but for a run of `and` or of `or`.
+                let operators: Vec<_> = node.tokens().map(|leaf| leaf.text.to_lowercase()).collect();
+                let levels = operators.chunk_by(|a, b| a == b && (a == "and" || a == "or")).count();
+                let fits = self.checker.descend(levels, node.span());
+                let typed = first.filter(|_| fits).and_then(|first| match node.kind() {
+                    Kind::Unary => Some(self.unary(&operators[0], first)),
+                    _ => self.chain(node, &operators),
+                });
+                self.checker.depth -= levels;
+                typed
+            }
+            Kind::Reference => self.named(node, hint),
+            Kind::Dequeue => first.and_then(|port| self.dequeue(port, hint)),
+            Kind::Attribute => self.attribute(node),
+            Kind::Property => self.property(node, hint),
+            _ => None,
+        };
+        typed.unwrap_or_else(Typed::unknown)
+    }
+
+    fn literal(&mut self, leaf: Leaf<'_>, hint: Option<&Type>) -> Option<Typed> {
+        let typed = match leaf.kind {
+            Token::Integer => integer_value(leaf.text)
+                .and_then(|value| Some(Typed::new(Value::Const(value.try_into().ok()?), Shape::INT))),
+            Token::Real => real_value(leaf.text).map(Typed::float),
+            Token::String => return self.text(&string_value(leaf.text), hint, leaf.span),
+            _ => Some(Typed::new(Value::Const(leaf.text.eq_ignore_ascii_case("true").into()), Shape::Bool)),
+        };
+        if typed.is_none() {
+            self.checker.error(
+                leaf.span,
+                format!("`{:.40}` is no number that fits in 64 bits", leaf.text),
+                "write a smaller one",
+            );
+        }
+        typed
+    }
+
+    /// A string, which may spell an enumerator.
+    pub fn text(&mut self, text: &str, hint: Option<&Type>, span: Span) -> Option<Typed> {
+        let names = self.enumerators(hint);
+        let unlisted = Diagnostic::error(format!("\"{text}\" is not one of ({})", names.join(", ")))
+            .at(span)
+            .suggest(text, &names);
+        match (self.enumerator(text, hint), hint.map(|ty| &ty.shape)) {
+            (Some(found), _) => return Some(found),
+            (None, Some(Shape::Enum(_))) => {
+                self.checker.diagnostics.push(unlisted);
+                return None;
+            }
+            _ if names.is_empty() => {}
+            _ => self.checker.diagnostics.push(Diagnostic { severity: base::Severity::Warning, ..unlisted }),
+        }
+        Some(Typed::new(Value::Const(self.checker.intern(text)), Shape::Text(None)))
+    }
+
+    fn enumerators(&self, ty: Option<&Type>) -> Vec<String> {
+        match ty.map(|ty| &ty.shape) {
+            Some(Shape::Enum(names)) => names.to_vec(),
+            Some(Shape::Text(Some(listed))) => {
+                listed.iter().map(|&id| self.checker.strings[id as usize].clone()).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn enumerator(&self, written: &str, ty: Option<&Type>) -> Option<Typed> {
+        let model = self.checker.model;
+        let is_type = |prefix: &str| model.names.find(prefix.rsplit("::").next().unwrap_or(prefix)).is_some();
+        let position = enumerator(&self.enumerators(ty), written, is_type)?;
+        let value = if let Shape::Text(Some(listed)) = &ty?.shape { listed[position] } else { position as i64 };
+        Some(Typed::new(Value::Const(value), ty?.shape.clone()))
+    }
+
+    /// Whether the meaning of an operand rests on the type of the other.
+    fn needs_hint(&self, node: Node<'_>) -> bool {
+        match node.kind() {
+            Kind::Literal => node.has(Token::String),
+            Kind::Property => true,
+            Kind::Reference => parts(node).first().is_some_and(|first| !self.is_declared(&first.name)),
+            _ => false,
+        }
+    }
+
+    fn named(&mut self, node: Node<'_>, hint: Option<&Type>) -> Option<Typed> {
+        let (parts, span) = (parts(node), node.span());
+        let first = parts.first()?;
+        if self.is_declared(&first.name) {
+            let entity = self.entity(&parts)?;
+            return self.read(entity, span);
+        }
+        let counted =
+            first.name.get(..first.name.len().saturating_sub("_count".len())).filter(|port| self.is_declared(port));
+        if let Some(port) =
+            counted.filter(|_| self.checked.program.is_draft && first.name.to_lowercase().ends_with("_count"))
+        {
+            let port = self
+                .in_port(&[super::names::Part { name: port.into(), ..first.clone() }], |uses| uses.is_counted = true)?;
+            return Some(Typed::new(Value::Count(port), Shape::INT));
+        }
+        let text = written(node);
+        let of_its_type = |scope: &mut Self| {
+            let (ty, name) = text.rsplit_once('.')?;
+            let ty = scope
+                .checker
+                .type_of(Holder::Classifier(scope.checker.model.find_classifier(scope.owner, ty, span).ok()?));
+            scope.enumerator(name, Some(&ty))
+        };
+        if let Some(found) = of_its_type(self).or_else(|| self.enumerator(&text, hint)) {
+            return Some(found);
+        }
+        if self.is_property(&first.name) {
+            return self.property_of(self.itself().holder, true, &parts, hint);
+        }
+        if !hint.is_some_and(|ty| matches!(ty.shape, Shape::Unknown)) {
+            self.unknown(first, &self.enumerators(hint));
+        }
+        None
+    }
+
+    pub fn read(&mut self, entity: Entity, span: Span) -> Option<Typed> {
+        let (place, ty) = match entity {
+            Entity::Port(port) if self.checked.program.port(port.ports()[0]).ty.is_none() => {
+                self.use_in_port(&port, span, |uses| uses.is_counted = true)?;
+                return Some(Typed::new(Value::Take(port), Shape::Bool));
+            }
+            other => self.data(other, span)?,
+        };
+        self.note_read(&place);
+        Some(Typed { value: Value::Read(Box::new(place)), ty })
+    }
+
+    pub fn note_read(&mut self, place: &Place) {
+        let Root::Port(port) = &place.root else { return };
+        for id in port.ports() {
+            let port = &mut self.checked.program.ports[id.index()];
+            port.uses.is_read = true;
+            port.uses.is_read_first |= port.is_output;
+            self.ports_read.extend(port.is_input.then_some(id));
+        }
+    }
+
+    /// An entity that must hold data.
+    pub fn data(&mut self, entity: Entity, span: Span) -> Option<(Place, Type)> {
+        match entity {
+            Entity::Data(place, ty, _) => Some((place, ty)),
+            Entity::Port(port) => self.port_type(&port, span).map(|ty| (Place::whole(Root::Port(port), span), ty)),
+            _ => {
+                self.checker.error(span, "this holds no data".into(), "name a variable, a port or a data subcomponent");
+                None
+            }
+        }
+    }
+
+    pub fn in_port(&mut self, parts: &[super::names::Part<'_>], note: fn(&mut PortUses)) -> Option<PortRef> {
+        let port = self.port_named(parts)?;
+        self.use_in_port(&port, parts[0].span, note).map(|()| port)
+    }
+
+    pub fn port_named(&mut self, parts: &[super::names::Part<'_>]) -> Option<PortRef> {
+        let (entity, last) = (self.entity(parts)?, parts.last()?);
+        match entity {
+            Entity::Port(port) => return Some(port),
+            Entity::Subprogram(..) => {
+                self.checker.refuse(
+                    &format!("a dispatch by a call of `{}`", last.name),
+                    last.span,
+                    "send an event to a port instead",
+                );
+            }
+            _ => self.checker.error(last.span, format!("`{}` is no port", last.name), "name a port of this component"),
+        }
+        None
+    }
+
+    fn use_in_port(&mut self, port: &PortRef, span: Span, note: fn(&mut PortUses)) -> Option<()> {
+        for id in port.ports() {
+            let port = &mut self.checked.program.ports[id.index()];
+            if !port.is_input {
+                self.checker.error(
+                    span,
+                    format!("`{}` is an out port, and receives nothing", port.name),
+                    "name an in port",
+                );
+                return None;
+            }
+            note(&mut port.uses);
+            self.ports_read.push(id);
+        }
+        Some(())
+    }
+
+    fn dequeue(&mut self, reference: Node<'_>, hint: Option<&Type>) -> Option<Typed> {
+        let port = self.in_port(&parts(reference), |_| {})?;
+        let declared = self.checked.program.port(port.ports()[0]);
+        let is_truth = |ty: &Type| matches!(ty.shape, Shape::Bool | Shape::Open(_));
+        // As a condition on a port whose data is none, it asks for an event.
+        let asks = |ty: &&Type| {
+            declared.is_queued
+                && (self.checked.program.is_draft
+                    || hint.is_some_and(|hint| matches!(hint.shape, Shape::Bool)) && !is_truth(ty))
+        };
+        let ty = declared.ty.as_ref().filter(|ty| !asks(ty)).cloned();
+        for id in port.ports() {
+            let uses = &mut self.checked.program.ports[id.index()].uses;
+            *(if ty.is_some() { &mut uses.is_read } else { &mut uses.is_counted }) = true;
+        }
+        Some(match ty {
+            Some(ty) => Typed { value: Value::Next(port), ty },
+            None => Typed::new(Value::Take(port), Shape::Bool),
+        })
+    }
+
+    fn attribute(&mut self, node: Node<'_>) -> Option<Typed> {
+        let (port, name) = (parts(node.child(Kind::Reference)?), node.child(Kind::Name)?);
+        match name.text().to_lowercase().as_str() {
+            "count" => {
+                let port = self.in_port(&port, |uses| uses.is_counted = true)?;
+                for id in port.ports() {
+                    let port = &mut self.checked.program.ports[id.index()];
+                    port.uses.is_fresh_asked |= !port.is_queued;
+                }
+                Some(Typed::new(Value::Count(port), Shape::INT))
+            }
+            word @ ("fresh" | "updated") => {
+                if word == "updated" {
+                    self.checker.refuse("`'updated`", name.span(), "freeze the port with `>>`, and test `'fresh`");
+                }
+                Some(Typed::new(Value::Fresh(self.in_port(&port, |uses| uses.is_fresh_asked = true)?), Shape::Bool))
+            }
+            word => {
+                let error = Diagnostic::error(format!("a port has no attribute `{word}`")).at(name.span());
+                self.checker.diagnostics.push(error.help("write `count` or `fresh`").suggest(word, ["count", "fresh"]));
+                None
+            }
+        }
+    }
+
+    fn unary(&mut self, operator: &str, operand: Node<'_>) -> Typed {
+        if operator == "not" {
+            return Typed::new(unary(UnaryOp::Not, self.condition(operand)), Shape::Bool);
+        }
+        let typed = self.value(operand, None);
+        let Typed { value, ty } = self.number(typed, operand.span());
+        let shape = match ty.shape {
+            Shape::Float(_) => Shape::float(),
+            Shape::Int(_) => Shape::INT,
+            other => other,
+        };
+        let value = match operator {
+            "abs" => unary(UnaryOp::Abs, value),
+            "-" => binary(
+                if matches!(shape, Shape::Float(_)) { BinaryOp::FloatSub } else { BinaryOp::Sub },
+                Value::Const(0),
+                value,
+            ),
+            _ => value,
+        };
+        Typed::new(value, shape)
+    }
+
+    fn number(&mut self, typed: Typed, span: Span) -> Typed {
+        match typed.ty.shape {
+            Shape::Int(_) | Shape::Float(_) | Shape::Unknown => return typed,
+            Shape::Open(id) => self.checker.inference.learn(id, &Shape::INT),
+            _ => {
+                let found = typed.ty.describe();
+                self.checker.error(
+                    span,
+                    format!("expected an integer or a float, found {found}"),
+                    format!("this is {found}"),
+                );
+                return Typed::unknown();
+            }
+        }
+        typed
+    }
+
+    fn chain(&mut self, node: Node<'_>, operators: &[String]) -> Option<Typed> {
+        let operands: Vec<_> = node.children().collect();
+        if operands.len() != operators.len() + 1 {
+            return None;
+        }
+        let comparison = match operators[0].as_str() {
+            "and" | "or" | "xor" => return Some(self.logical(&operands, operators)),
+            "=" => BinaryOp::Eq,
+            "!=" => BinaryOp::Ne,
+            "<" => BinaryOp::Lt,
+            "<=" => BinaryOp::Le,
+            ">" => BinaryOp::Gt,
+            ">=" => BinaryOp::Ge,
+            _ => return Some(self.arithmetic(&operands, operators)),
+        };
+        self.compare(comparison, operands[0], operands[1], node.span())
+    }
+
+    fn logical(&mut self, operands: &[Node<'_>], operators: &[String]) -> Typed {
+        let mut result = self.condition(operands[0]);
+        self.conditions += 1;
+        for (operator, &operand) in operators.iter().zip(&operands[1..]) {
+            let next = self.condition(operand);
+            result = match (operator.as_str(), result) {
+                ("and", Value::And(parts)) => Value::And(pushed(parts, next)),
+                ("or", Value::Or(parts)) => Value::Or(pushed(parts, next)),
+                ("and", first) => Value::And(vec![first, next]),
+                ("or", first) => Value::Or(vec![first, next]),
+                (_, first) => binary(BinaryOp::Ne, first, next),
+            };
+        }
+        self.conditions -= 1;
+        Typed::new(result, Shape::Bool)
+    }
+
+    fn arithmetic(&mut self, operands: &[Node<'_>], operators: &[String]) -> Typed {
+        use BinaryOp::{Add, Div, FloatAdd, FloatDiv, FloatMul, FloatPow, FloatSub, Mod, Mul, Pow, Rem, Sub};
+        let first = self.value(operands[0], None);
+        let mut a = self.number(first, operands[0].span());
+        for (operator, &operand) in operators.iter().zip(&operands[1..]) {
+            let b = self.value(operand, None);
+            let b = self.number(b, operand.span());
+            let (whole, real) = match operator.as_str() {
+                "+" => (Add, Some(FloatAdd)),
+                "-" => (Sub, Some(FloatSub)),
+                "*" => (Mul, Some(FloatMul)),
+                "/" => (Div, Some(FloatDiv)),
+                "**" => (Pow, Some(FloatPow)),
+                "mod" => (Mod, None),
+                _ => (Rem, None),
+            };
+            a = match (a.is_float() || b.is_float(), real) {
+                (true, Some(op)) => {
+                    [&a, &b]
+                        .into_iter()
+                        .for_each(|side| _ = self.checker.inference.fits(&side.ty, &Shape::float().into()));
+                    Typed::new(binary(op, a.into_float(), b.into_float()), Shape::float())
+                }
+                (true, None) => {
+                    self.checker.error(
+                        operand.span(),
+                        format!("`{operator}` needs integers, and has a float"),
+                        "use integers",
+                    );
+                    Typed::unknown()
+                }
+                (false, _) => {
+                    let unsure =
+                        [&a, &b].into_iter().map(|side| &side.ty.shape).find(|shape| !matches!(shape, Shape::Int(_)));
+                    let shape = unsure.cloned().unwrap_or(Shape::INT);
+                    Typed::new(binary(whole, a.value, b.value), shape)
+                }
+            };
+        }
+        a
+    }
+
+    fn compare(&mut self, op: BinaryOp, left: Node<'_>, right: Node<'_>, span: Span) -> Option<Typed> {
+        let (a, b) = if self.needs_hint(left) && !self.needs_hint(right) {
+            let b = self.value(right, None);
+            (self.value(left, Some(&b.ty)), b)
+        } else {
+            let a = self.value(left, None);
+            let b = self.value(right, Some(&a.ty));
+            (a, b)
+        };
+        let inference = &mut self.checker.inference;
+        let is_equality = matches!(op, BinaryOp::Eq | BinaryOp::Ne);
+        if !(inference.fits(&a.ty, &b.ty) || a.ty.is_scalar() && inference.fits(&b.ty, &a.ty)) {
+            let (a, b) = (a.ty.describe(), b.ty.describe());
+            self.checker.error(span, format!("cannot compare {a} with {b}"), "both sides must have one type");
+            return None;
+        }
+        let value = if !is_equality
+            && matches!(a.ty.shape, Shape::Bool | Shape::Text(_) | Shape::Record(_) | Shape::Array(_))
+        {
+            self.checker.error(span, format!("{} has no order", a.ty.describe()), "compare it with `=` or `!=`");
+            return None;
+        } else if !a.ty.is_scalar() {
+            let same = Value::Same(Box::new(a.value), Box::new(b.value));
+            if op == BinaryOp::Eq { same } else { unary(UnaryOp::Not, same) }
+        } else if a.is_float() || b.is_float() {
+            binary(op, a.into_float(), b.into_float())
+        } else {
+            binary(op, a.value, b.value)
+        };
+        Some(Typed::new(value, Shape::Bool))
+    }
+}
+
+fn pushed(mut parts: Vec<Value>, next: Value) -> Vec<Value> {
+    parts.push(next);
+    parts
+}

@@ -1,0 +1,198 @@
+//! Collects from an instance what the execution model needs: programs, dispatch, links, shared data and modes.
+
+mod links;
+mod modes;
+mod settings;
+mod sharing;
+
+use base::Diagnostic;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Timing;
+use super::check::{Checked, Checker};
+use super::program::{Condition, PortId};
+use super::system::{Actor, ActorId, MachineId, System};
+use super::types::{Shape, Type};
+use crate::{Category, ComponentId, Connection, ConnectionKind, End, FeatureId, Instance};
+
+struct Gatherer<'c, 'i, 'm> {
+    instance: &'i Instance<'m>,
+    checker: &'c mut Checker<'i, 'm>,
+    timing: Timing,
+    routes: &'c [Connection],
+    system: System,
+    /// The component of each actor, and the other way round.
+    components: &'c [ComponentId],
+    actors: &'c FxHashMap<ComponentId, ActorId>,
+    ports: FxHashMap<FeatureId, (ActorId, PortId)>,
+    machines: FxHashMap<ComponentId, MachineId>,
+    /// The actors whose behaviour is only their calls.
+    from_calls: FxHashSet<ActorId>,
+}
+
+pub fn gather(instance: &Instance<'_>, timing: Timing) -> (Option<System>, Vec<Diagnostic>) {
+    let mut checker = Checker::new(instance.model, Some(instance));
+    let components = actors(instance, &mut checker);
+    let actors: FxHashMap<_, _> = components.iter().enumerate().map(|(index, &id)| (id, ActorId::at(index))).collect();
+    let triggers: FxHashSet<_> = instance.components().flat_map(|id| modes::trigger_features(instance, id)).collect();
+    let is_tapped = |id: FeatureId| {
+        let component = &instance[instance[id].component];
+        let is_operation = component.category == Category::Data && instance[id].feature.kind.is_access();
+        triggers.contains(&id) || actors.contains_key(&instance[id].component) || is_operation
+    };
+    let routes = match instance.routes(is_tapped) {
+        Ok(routes) => routes,
+        Err(errors) => return (None, [checker.diagnostics, errors].concat()),
+    };
+    for route in routes.iter().filter(|route| route.kind == ConnectionKind::Access) {
+        checker.reach.entry(route.source).or_default().push(route.destination);
+        checker.reach.entry(route.destination).or_default().push(route.source);
+    }
+    let mut system = checker.until_settled(|checker| {
+        let system = System { name: instance.name(Instance::ROOT), ..System::default() };
+        let (ports, machines, from_calls) = Default::default();
+        let (routes, components, actors) = (&routes[..], &components[..], &actors);
+        Gatherer { instance, checker, timing, routes, system, components, actors, ports, machines, from_calls }.run()
+    });
+    system.strings = std::mem::take(&mut checker.strings);
+    system.strings.extend(["another string", "yet another string"].map(String::from));
+    let mut from_one: Vec<_> = checker.inference.counted_from_one().collect();
+    from_one.sort_unstable();
+    for span in from_one {
+        let declaration: Vec<_> = instance.model.source(span.file)[span.range()].split_whitespace().collect();
+        system.assumptions.push(format!("the array of `{}` counts from 1, as its use shows", declaration.join(" ")));
+    }
+    (Some(system), checker.diagnostics)
+}
+
+/// The components that run by themselves, each before its parts.
+fn actors(instance: &Instance<'_>, checker: &mut Checker<'_, '_>) -> Vec<ComponentId> {
+    let mut has_behavior = FxHashMap::default();
+    let (mut found, mut work) = (Vec::new(), vec![Instance::ROOT]);
+    while let Some(id) = work.pop() {
+        let component = &instance[id];
+        work.extend(component.children().rev());
+        let declaration = component.declaration.map(|member| &instance.model[member]);
+        let is_passive =
+            matches!(component.category, Category::Subprogram | Category::SubprogramGroup | Category::Data);
+        if let Some(member) = declaration.filter(|member| member.has_unknown_classifier() && !is_passive) {
+            let warning = Diagnostic::warning(format!(
+                "`{}` is taken to have no behaviour, as its classifier is missing",
+                member.name
+            ));
+            checker.diagnostics.push(warning.at(member.name.span));
+        }
+        let Some(classifier) = component.classifier else { continue };
+        let name = &instance.model[classifier].name;
+        match *has_behavior.entry(classifier).or_insert_with(|| checker.has_behavior(classifier)) {
+            true if component.category == Category::Data => {
+                checker.refuse(
+                    &format!("the behaviour of the data `{name}`"),
+                    name.span,
+                    "move it to a thread or a subprogram",
+                );
+            }
+            true if !is_passive => found.push(id),
+            _ => {}
+        }
+    }
+    if found.is_empty() {
+        let root = instance[Instance::ROOT].classifier.map(|id| instance.model[id].name.span);
+        let warning = Diagnostic::warning(format!(
+            "no component of `{}` has behaviour, so nothing runs",
+            instance.name(Instance::ROOT)
+        ));
+        checker.diagnostics.push(warning.at(root).help("add a Behavior Annex, or call sequences"));
+    }
+    found
+}
+
+impl Gatherer<'_, '_, '_> {
+    fn run(mut self) -> System {
+        self.add_machines();
+        let mut ends = Vec::new();
+        for &id in self.components {
+            let Some(classifier) = self.instance[id].classifier else { continue };
+            let checked = self.checker.program(classifier, Some(id));
+            ends.push(self.add_actor(id, checked));
+        }
+        self.add_links();
+        self.bind_data(&ends);
+        self.note_assumptions();
+        self.system
+    }
+
+    /// Gives what the actor's objects stand for.
+    fn add_actor(&mut self, id: ComponentId, checked: Checked) -> Vec<Option<End>> {
+        let Checked { program, features, ends, is_from_calls } = checked;
+        let (instance, actor) = (self.instance, self.actors[&id]);
+        self.ports.extend(
+            features.iter().zip(program.port_ids()).filter_map(|(feature, port)| Some(((*feature)?, (actor, port)))),
+        );
+        self.from_calls.extend(is_from_calls.then_some(actor));
+        let active = self.activity_of(id);
+        let actor = Actor {
+            path: instance.path(id),
+            span: self.span_of(id),
+            dispatch: self.dispatch(id, &program),
+            modes: self.own_modes(id),
+            holds_queues: !active.is_empty() && self.holds_queues(id),
+            active,
+            queueing: self.queueing(id, &program, &features),
+            bindings: Vec::new(),
+            program,
+        };
+        self.system.actors.push(actor);
+        ends
+    }
+
+    fn span_of(&self, id: ComponentId) -> base::Span {
+        let (model, component) = (self.instance.model, &self.instance[id]);
+        let name =
+            component.declaration.map(|member| &model[member].name).or(component.classifier.map(|id| &model[id].name));
+        name.expect("the root has a classifier, and every other component a declaration").span
+    }
+
+    /// A component's path, or the name of the root.
+    fn name_of(&self, id: ComponentId) -> String {
+        if id == Instance::ROOT { self.system.name.clone() } else { self.instance.path(id) }
+    }
+
+    fn note_assumptions(&mut self) {
+        fn has_float(ty: &Type) -> bool {
+            match &ty.shape {
+                Shape::Record(record) => record.fields.iter().any(|(_, field)| has_float(field)),
+                Shape::Array(array) => has_float(&array.element),
+                shape => matches!(shape, Shape::Float(_)),
+            }
+        }
+        let programs = || self.system.actors.iter().map(|actor| &actor.program);
+        let mut types = programs().flat_map(|program| {
+            program
+                .objects
+                .iter()
+                .map(|object| &object.ty)
+                .chain(program.ports.iter().filter_map(|port| port.ty.as_ref()))
+        });
+        let is_dispatched = self.system.actors.iter().any(|actor| actor.dispatch.is_some());
+        let stops = programs()
+            .flat_map(|program| &program.transitions)
+            .any(|transition| matches!(transition.condition, Condition::Stop));
+        let general = [
+            (
+                is_dispatched && self.timing == Timing::Deadline,
+                "every job meets its deadline, and connections take no time",
+            ),
+            (is_dispatched && self.timing == Timing::Instant, "jobs and connections take no time"),
+            (
+                is_dispatched && self.timing == Timing::Untimed,
+                "there are no clocks: a period or a time-out may end at any moment",
+            ),
+            (types.any(has_float), "floats are computed in 64 bits"),
+            (stops, "no component is asked to stop, so `on dispatch stop` never happens"),
+        ];
+        self.system
+            .assumptions
+            .splice(..0, general.into_iter().filter(|(applies, _)| *applies).map(|(_, text)| text.into()));
+    }
+}

@@ -1,0 +1,184 @@
+//! The data that subcomponents and access features stand for.
+
+use base::Diagnostic;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Gatherer;
+use crate::behavior::check::Holder;
+use crate::behavior::program::{Role, Step, Value};
+use crate::behavior::system::{Datum, DatumId, member};
+use crate::behavior::types::{Shape, Type};
+use crate::{Category, ComponentId, End, Instance};
+
+impl Gatherer<'_, '_, '_> {
+    /// `ends` has what each object of each actor names.
+    pub fn bind_data(&mut self, ends: &[Vec<Option<End>>]) {
+        let mut data = FxHashMap::default();
+        for (actor, ends) in ends.iter().enumerate() {
+            let bindings =
+                ends.iter().enumerate().map(|(object, end)| self.bind(actor, object, (*end)?, &mut data)).collect();
+            self.system.actors[actor].bindings = bindings;
+        }
+        let named: FxHashSet<_> = ends.iter().flatten().flatten().copied().collect();
+        let mut reached: Vec<_> = self.checker.reach.keys().copied().collect();
+        reached.sort_unstable();
+        for end in reached {
+            let End::Feature(feature) = end else { continue };
+            let owner = self.instance[feature].component;
+            let is_unknown_code = match self.actors.get(&owner) {
+                Some(actor) => self.from_calls.contains(actor) && !named.contains(&end),
+                None => owner == Instance::ROOT || self.may_run_code(owner),
+            };
+            let is_data = self.instance[feature].feature.kind == crate::FeatureKind::Access(Category::Data);
+            if is_data && is_unknown_code && self.checker.may_write(Holder::Feature(feature)) {
+                let writer = self.name_of(owner);
+                data.get(&self.whole(self.storage(end)).0)
+                    .into_iter()
+                    .for_each(|&datum| self.make_volatile(datum, &writer));
+            }
+        }
+    }
+
+    /// Whether a component without behaviour is the kind that does things.
+    fn may_run_code(&self, id: ComponentId) -> bool {
+        let component = &self.instance[id];
+        let is_passive =
+            matches!(component.category, Category::Data | Category::Subprogram | Category::SubprogramGroup);
+        let holds_only_passive = component
+            .children()
+            .all(|child| matches!(self.instance[child].category, Category::Data | Category::Subprogram));
+        !is_passive
+            && (component.children().len() == 0
+                || holds_only_passive && matches!(component.category, Category::Thread | Category::Device))
+    }
+
+    fn make_volatile(&mut self, datum: DatumId, writer: &str) {
+        let datum = &mut self.system.data[datum.index()];
+        datum.is_volatile = true;
+        self.system.assumptions.push(format!(
+            "`{writer}` may write anything to `{}` at any time, as no behaviour says otherwise",
+            datum.name
+        ));
+    }
+
+    /// The data component behind an end. With none, it is the feature that provides the access, or else the outermost.
+    fn storage(&self, end: End) -> End {
+        let far = self.checker.reach.get(&end).into_iter().flatten().copied().chain([end]);
+        let rank = |end: &End| match *end {
+            End::Component(_) => (0, self.instance.component_of(*end)),
+            End::Feature(id) => {
+                (if self.instance[id].feature.direction.outgoing() { 1 } else { 2 }, self.instance[id].component)
+            }
+        };
+        if let End::Component(_) = end { end } else { far.min_by_key(rank).unwrap_or(end) }
+    }
+
+    /// The first element of the outermost data subcomponent around some data, and the components from there down to it.
+    fn whole(&self, storage: End) -> (End, Vec<ComponentId>) {
+        let End::Component(id) = storage else { return (storage, Vec::new()) };
+        let mut way: Vec<_> = self
+            .instance
+            .ancestors(id)
+            .take_while(|&id| id != Instance::ROOT && self.instance[id].category == Category::Data)
+            .collect();
+        way.reverse();
+        (way.first().map_or(storage, |&outermost| self.siblings(outermost)[0]), way)
+    }
+
+    /// All elements of a subcomponent's array.
+    fn siblings(&self, id: ComponentId) -> Vec<End> {
+        let (Some(parent), Some(declaration)) = (self.instance[id].parent, self.instance[id].declaration) else {
+            return vec![End::Component(id)];
+        };
+        self.instance.find(End::Component(parent), self.instance.model[declaration].name.as_str())
+    }
+
+    fn bind(
+        &mut self,
+        actor: usize,
+        object: usize,
+        end: End,
+        data: &mut FxHashMap<End, DatumId>,
+    ) -> Option<(DatumId, Vec<Step>)> {
+        let (instance, model) = (self.instance, self.instance.model);
+        let declared = &self.system.actors[actor].program.objects[object];
+        let (name, span, wanted, is_whole) =
+            (declared.name.clone(), declared.span, declared.ty.clone(), declared.role == Role::Subcomponent);
+        let storage = self.storage(end);
+        let is_other_data = |far: &&End| matches!(far, End::Component(_)) && **far != storage && !is_whole;
+        if self.checker.reach.get(&end).into_iter().flatten().any(|far| is_other_data(&far)) {
+            self.checker.refuse(
+                &format!("`{name}`, an access to more than one data component,"),
+                span,
+                "connect it to one",
+            );
+        }
+        let (root, way) = self.whole(storage);
+        let datum = *data.entry(root).or_insert(DatumId::at(self.system.data.len()));
+        if datum.index() == self.system.data.len() {
+            self.add_datum(root);
+        }
+        let (mut ty, mut steps) = (self.system.data[datum.index()].ty.clone(), Vec::new());
+        for (depth, &id) in way.iter().enumerate() {
+            let declaration = &model[instance[id].declaration?];
+            if let (Shape::Record(record), 1..) = (ty.shape.clone(), depth) {
+                let field = record.fields.iter().position(|(field, _)| declaration.name.is(field))?;
+                steps.push(Step::Field(field));
+                ty = record.fields[field].1.clone();
+            }
+            let siblings = self.siblings(id);
+            let (position, mut stride) = (siblings.iter().position(|&end| end == End::Component(id))?, siblings.len());
+            for &size in declaration.dimensions.iter().filter(|_| !is_whole || depth + 1 < way.len()) {
+                stride /= size as usize;
+                steps.push(Step::Index(Value::Const((position / stride % size as usize) as i64)));
+                ty = if let Shape::Array(array) = &ty.shape { array.element.clone() } else { ty };
+            }
+        }
+        if !(self.checker.inference.fits(&ty, &wanted) && self.checker.inference.fits(&wanted, &ty)) {
+            let message = format!("`{name}` is {}, and is connected to {}", wanted.describe(), ty.describe());
+            self.checker.diagnostics.push(Diagnostic::error(message).at(span).help("give both one classifier"));
+        }
+        Some((datum, steps))
+    }
+
+    fn add_datum(&mut self, root: End) {
+        let instance = self.instance;
+        let datum = DatumId::at(self.system.data.len());
+        let (name, span, ty, writer): (_, _, Type, _) = match root {
+            End::Component(id) => {
+                let parent = instance[id].parent.unwrap_or(id);
+                let own = instance[id].declaration.map_or("", |member| instance.model[member].name.as_str());
+                let is_unknown_code = !self.actors.contains_key(&parent) && self.may_run_code(parent);
+                (
+                    member(&instance.path(parent), own),
+                    self.span_of(id),
+                    self.checker.type_of_all(root.into()),
+                    is_unknown_code.then(|| self.name_of(parent)),
+                )
+            }
+            End::Feature(id) => {
+                let is_own =
+                    instance[id].feature.direction.outgoing() && self.actors.contains_key(&instance[id].component);
+                let span = instance.model[instance[id].declaration].name.span;
+                (
+                    instance.end_path(root),
+                    span,
+                    self.checker.type_of(root.into()),
+                    (!is_own).then(|| "the environment".to_owned()),
+                )
+            }
+        };
+        self.system.data.push(Datum { name, span, ty, is_volatile: false });
+        if let Some(writer) = writer {
+            self.make_volatile(datum, &writer);
+        }
+        let protocol =
+            self.word(root.into(), "Concurrency_Control_Protocol").filter(|(word, _)| !word.starts_with("none"));
+        if protocol.is_some() {
+            let name = &self.system.data[datum.index()].name;
+            self.system
+                .assumptions
+                .push(format!("`{name}` is locked only by `!<` and `!>`, whatever its Concurrency_Control_Protocol"));
+        }
+    }
+}

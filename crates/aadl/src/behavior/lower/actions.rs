@@ -1,0 +1,204 @@
+//! Turns actions into operations.
+
+use base::Span;
+use model::{Expr, Range, Stmt};
+
+use super::build::{plus, times, when};
+use super::code::{Op, Sight, may_split};
+use super::emit::Emitter;
+use super::store::View;
+use crate::behavior::Timing;
+use crate::behavior::program::{Action, Place, PortRef, Root, Time, Value};
+use crate::behavior::system::{DatumId, member};
+
+/// A value that is ready to be written.
+pub enum Operand {
+    Data(View),
+    Number(Expr),
+}
+
+impl<'w> Emitter<'w, '_> {
+    pub fn actions(&mut self, actions: &'w [Action]) {
+        for action in actions {
+            if self.net.is_too_large() {
+                return;
+            }
+            // A loop or a block does nothing by itself, and a pause ends the step anyway.
+            if !matches!(action, Action::Set(..) | Action::Computation(_) | Action::Lock { takes: true, .. }) {
+                self.settle();
+            }
+            self.scoped(|e| e.action(action));
+        }
+    }
+
+    fn action(&mut self, action: &'w Action) {
+        match action {
+            Action::Assign(place, value) => {
+                let operand = self.operand(value);
+                self.write(place, &mut |e, target| e.store(&operand, target, place.span));
+            }
+            Action::AssignAny(place) => self.write(place, &mut |e, target| e.open(target, &target.name)),
+            Action::Send(port, value) => self.send(port, value.as_ref()),
+            Action::Receive(port, Some(place)) => {
+                let operand = self.operand(&Value::Next(port.clone()));
+                self.write(place, &mut |e, target| e.store(&operand, target, place.span));
+            }
+            Action::Receive(port, None) => self.take(port),
+            Action::Freeze(port) => self.with_port(port, &mut |e, port| {
+                let Some(port) = port else { return };
+                let statements = [e.world.thaw(e.net, e.runner, port), e.world.freeze(e.net, e.runner, port, false)];
+                e.extend(statements.concat());
+                e.visible(Sight::Always);
+            }),
+            Action::Lock { data, takes } => self.lock(data.as_ref(), *takes),
+            Action::Computation(time) => {
+                let slack = self.runner.clocks.slack;
+                if let Some(slack) = slack {
+                    let ticks = self.ticks(time);
+                    self.push(Stmt::assign(slack, ticks));
+                }
+                self.ops.push(Op::Pause(self.point.clone(), Expr::TRUE));
+                self.extend(super::build::clear([slack]));
+            }
+            Action::Call(call) => self.call(call),
+            Action::If(branches, otherwise) => self.branches(branches, otherwise),
+            Action::While { condition, body, tests_first } => self.repeat(condition, body, *tests_first),
+            Action::For(each) => self.iterate(each),
+            Action::Set(members, span) => self.action_set(members, *span),
+            Action::Timed(actions, time) => self.timed_block(actions, time),
+        }
+    }
+
+    pub fn operand(&mut self, value: &Value) -> Operand {
+        self.view_of(value).map_or_else(|| Operand::Number(self.scalar(value)), Operand::Data)
+    }
+
+    pub fn store(&mut self, operand: &Operand, target: &View, span: Span) {
+        let statements = match operand {
+            Operand::Data(source) => self.net.copy(source, target, span),
+            Operand::Number(value) => {
+                target.cells().flat_map(|cell| self.net.write(&cell, value.clone(), span)).collect()
+            }
+        };
+        self.extend(statements);
+    }
+
+    pub fn open(&mut self, target: &View, name: &str) {
+        let statements = self.net.open(target, name, None);
+        self.extend(statements);
+    }
+
+    fn send(&mut self, reference: &PortRef, value: Option<&Value>) {
+        let operand = value.map(|value| self.operand(value));
+        self.with_port(reference, &mut |e, port| {
+            let declared = e.frame.program.port(reference.ports()[0]);
+            let Some(port) = port else {
+                let name = member(&e.frame.name, &declared.name);
+                return e.net.assume(format!("`{name}` is connected to nothing, so its events have no effect"));
+            };
+            e.settle();
+            if let (Some(operand), Some(target)) = (&operand, &e.runner.outboxes[port.index()].value) {
+                e.store(operand, target, declared.span);
+            }
+            let statements = e.world.send(e.net, e.runner, &[(port, Expr::TRUE)]);
+            e.extend(statements);
+            e.visible(Sight::Always);
+        });
+    }
+
+    /// The shared data that a lock action names, or else all that the running program can reach.
+    fn lockable(&self, data: Option<&Place>) -> Vec<DatumId> {
+        let objects = match data.map(|place| &place.root) {
+            Some(Root::Object(object)) => std::slice::from_ref(&self.frame.objects[object.index()]),
+            _ => &self.frame.objects[..],
+        };
+        let mut data: Vec<_> = objects.iter().flatten().filter_map(|bound| bound.shared).collect();
+        data.sort_unstable();
+        data.dedup();
+        data
+    }
+
+    fn lock(&mut self, data: Option<&Place>, takes: bool) {
+        let data = self.lockable(data);
+        let locks: Vec<_> = data.iter().filter_map(|datum| self.world.data[datum.index()].lock).collect();
+        let own = self.runner.id.index() as i64 + 1;
+        self.locks.retain(|datum| !data.contains(datum));
+        if locks.is_empty() {
+            return;
+        }
+        if takes {
+            let are_free = Expr::all(locks.iter().map(|&lock| super::build::one_of(lock, [0, own])));
+            self.ops.push(Op::Pause(self.point.clone(), are_free));
+            self.extend(locks.iter().map(|&lock| Stmt::assign(lock, own)).collect());
+            self.locks.extend(data);
+            self.net.may_stop = true;
+        } else {
+            self.extend(
+                locks.iter().flat_map(|&lock| when(Expr::equal(lock, own), vec![Stmt::assign(lock, 0)])).collect(),
+            );
+            self.visible(Sight::Always);
+        }
+    }
+
+    /// A time in ticks. A negative one counts as none.
+    pub fn ticks(&mut self, time: &Time) -> Expr {
+        let per_amount = self.world.unit.map_or(0, |unit| time.unit_ps / unit);
+        let ticks = times(self.scalar(&time.amount), per_amount as i64);
+        Expr::select(super::build::positive(ticks.clone()), ticks, 0)
+    }
+
+    /// Runs actions that may not run at all, after which only the locks that are held either way count.
+    pub fn perhaps(&mut self, emit: impl FnOnce(&mut Self)) -> Vec<Op> {
+        let before = self.locks.clone();
+        let (ops, ()) = self.aside(emit);
+        self.locks.retain(|datum| before.contains(datum));
+        ops
+    }
+
+    fn branches(&mut self, branches: &'w [(Value, Vec<Action>)], otherwise: &'w [Action]) {
+        let [(condition, then), rest @ ..] = branches else { return self.actions(otherwise) };
+        let condition = self.scalar(condition);
+        let then = self.perhaps(|e| e.actions(then));
+        let otherwise = self.perhaps(|e| e.branches(rest, otherwise));
+        self.branch(condition, then, otherwise);
+    }
+
+    fn repeat(&mut self, condition: &Value, body: &'w [Action], tests_first: bool) {
+        let goes_on = self.scratch_slot(Range::BOOL);
+        let test = |e: &mut Self| {
+            e.scoped(|e| {
+                let value = e.scalar(condition);
+                e.push(Stmt::assign(goes_on, value));
+            });
+        };
+        if tests_first {
+            test(self);
+        } else {
+            self.push(Stmt::assign(goes_on, 1));
+        }
+        let turn = self.perhaps(|e| {
+            e.actions(body);
+            e.settle();
+            test(e);
+        });
+        self.net.may_stop |= may_split(&turn);
+        self.ops.push(Op::While(goes_on.into(), turn));
+    }
+
+    fn timed_block(&mut self, actions: &'w [Action], time: &Time) {
+        let is_untimed = self.world.timing == Timing::Untimed;
+        if !self.runner.times.is_some_and(|times| times.takes_time() || is_untimed) {
+            return self.actions(actions);
+        }
+        let timer = self.net.counter(member(&self.frame.name, "'block"), i64::MAX, 0);
+        let ticks = self.ticks(time);
+        self.push(Stmt::assign(timer, plus(ticks, 1)));
+        self.point.blocks.push(self.blocks.len());
+        self.blocks.push((timer, time.span));
+        // The time can run out before the first action, as the job may be preempted there.
+        self.ops.push(Op::Pause(self.point.clone(), Expr::TRUE));
+        self.actions(actions);
+        self.point.blocks.pop();
+        self.push(Stmt::assign(timer, 0));
+    }
+}

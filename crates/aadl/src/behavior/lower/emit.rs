@@ -1,0 +1,386 @@
+//! Turns values and places into operations on slots.
+
+use base::Span;
+use model::{BinaryOp, Expr, FaultKind, Kind, Range, SlotId, Stmt};
+use rustc_hash::FxHashMap;
+
+use super::build::{Builder, plus, positive};
+use super::code::{Op, Point, Sight};
+use super::store::{Exposure, View};
+use super::world::{Runner, World};
+use crate::behavior::program::{Place, PortId, PortRef, Program, Root, StateId, Step, Value};
+use crate::behavior::system::{DatumId, member};
+use crate::behavior::types::{Shape, Type};
+
+/// Data in slots, with the shared data that it is part of.
+#[derive(Clone)]
+pub struct Bound {
+    pub view: View,
+    pub shared: Option<DatumId>,
+}
+
+/// The component's own program, or a subprogram that is being inlined.
+pub struct Frame<'w> {
+    pub program: &'w Program,
+    pub name: String,
+    pub objects: Vec<Option<Bound>>,
+    /// The component's port that each of the program's stands for.
+    pub ports: Vec<Option<PortId>>,
+}
+
+/// Guards have no effects: these record what they would do.
+#[derive(Default)]
+pub struct GuardReads {
+    pub tested: Vec<PortRef>,
+    pub shared: Vec<Bound>,
+    /// The copies of shared cells that earlier steps have taken.
+    pub snapshots: FxHashMap<Expr, Expr>,
+}
+
+pub struct Emitter<'w, 'n> {
+    pub world: &'w World<'w>,
+    pub runner: &'w Runner<'w>,
+    pub net: &'n mut Builder,
+    pub frame: Frame<'w>,
+    pub ops: Vec<Op>,
+    /// Slots that hold a value for part of a transition.
+    pub scratch: Vec<SlotId>,
+    pub point: Point,
+    /// The locks that this transition has taken.
+    pub locks: Vec<DatumId>,
+    /// The shared data that the component may reach without its lock.
+    pub unlocked: Vec<DatumId>,
+    /// The timer of each block that can time out.
+    pub blocks: Vec<(SlotId, Span)>,
+    pub guard: Option<GuardReads>,
+    /// How many `p?` have been emitted.
+    takes: usize,
+}
+
+impl<'w, 'n> Emitter<'w, 'n> {
+    pub fn new(world: &'w World<'w>, runner: &'w Runner<'w>, net: &'n mut Builder) -> Self {
+        let program = &runner.actor.program;
+        let objects = runner.variables.iter().zip(&runner.actor.bindings).map(|(variable, binding)| {
+            let Some((datum, steps)) = binding else { return Some(Bound { view: variable.clone()?, shared: None }) };
+            let data = &world.data[datum.index()];
+            let view = steps.iter().fold(data.view.clone()?, |view, step| match step {
+                Step::Field(field) => view.field(*field),
+                Step::Index(Value::Const(position)) => view.element(*position),
+                Step::Index(_) => view,
+            });
+            Some(Bound { view, shared: data.is_shared.then_some(*datum) })
+        });
+        let ports = program.port_ids().map(Some).collect();
+        let frame = Frame { program, name: runner.actor.path.clone(), objects: objects.collect(), ports };
+        let point = Point { shows: StateId(0), is_last: false, blocks: Vec::new() };
+        let (ops, scratch, locks, unlocked, blocks, guard) = Default::default();
+        Self { world, runner, net, frame, ops, scratch, point, locks, unlocked, blocks, guard, takes: 0 }
+    }
+
+    pub fn push(&mut self, statement: Stmt) {
+        self.extend(vec![statement]);
+    }
+
+    pub fn extend(&mut self, statements: Vec<Stmt>) {
+        self.net.spend(statements.len() as u64, self.runner.actor.span);
+        self.ops.extend(statements.into_iter().map(Op::Do));
+    }
+
+    /// Runs `emit`, and gives its operations instead of adding them.
+    pub fn aside<T>(&mut self, emit: impl FnOnce(&mut Self) -> T) -> (Vec<Op>, T) {
+        let outer = std::mem::take(&mut self.ops);
+        let result = emit(self);
+        (std::mem::replace(&mut self.ops, outer), result)
+    }
+
+    pub fn when(&mut self, condition: Expr, emit: impl FnOnce(&mut Self)) {
+        let (then, ()) = self.aside(emit);
+        self.branch(condition, then, Vec::new());
+    }
+
+    pub fn branch(&mut self, condition: Expr, then: Vec<Op>, otherwise: Vec<Op>) {
+        match condition {
+            Expr::Const(0) => self.ops.extend(otherwise),
+            Expr::Const(_) => self.ops.extend(then),
+            _ => self.ops.push(Op::If(condition, then, otherwise)),
+        }
+    }
+
+    /// Runs `emit`, then forgets the scratch slots that it used.
+    pub fn scoped<T>(&mut self, emit: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.scratch.len();
+        let result = emit(self);
+        self.ops.extend(self.scratch.drain(outer..).map(|slot| Op::Do(Stmt::Forget(slot))));
+        result
+    }
+
+    pub fn settle(&mut self) {
+        if self.guard.is_none() {
+            self.ops.push(Op::Settle(self.point.clone()));
+        }
+    }
+
+    pub fn visible(&mut self, sight: Sight) {
+        self.ops.push(Op::Visible(sight));
+    }
+
+    pub fn accessed(&mut self, shared: Option<DatumId>) {
+        if let Some(datum) = shared {
+            let is_locked = self.locks.contains(&datum);
+            self.unlocked.extend((!is_locked).then_some(datum));
+            self.visible(Sight::Data { datum, is_locked });
+        }
+    }
+
+    pub fn scratch_slot(&mut self, range: Range) -> SlotId {
+        let slot = self.net.slot(member(&self.frame.name, "'scratch"), Kind::Int, range.join(Range::point(0)), 0, true);
+        self.scratch.push(slot);
+        slot
+    }
+
+    pub fn scratch_view(&mut self, name: &str, ty: &Type, span: Span, may_be_unset: bool) -> View {
+        let view = self.net.store(name, ty, span, Exposure::Hidden, may_be_unset);
+        self.scratch.extend(view.slots());
+        view
+    }
+
+    /// Keeps the present value of an expression.
+    pub fn spill(&mut self, value: Expr, range: Range) -> Expr {
+        if matches!(value, Expr::Const(_)) {
+            return value;
+        }
+        let slot = self.scratch_slot(range);
+        self.push(Stmt::assign(slot, value));
+        slot.into()
+    }
+
+    pub fn copy(&mut self, from: &View, to: &View, span: Span) {
+        let statements = [self.net.define(from), self.net.copy(from, to, span)].concat();
+        self.extend(statements);
+    }
+
+    pub fn snapshot(&mut self, view: &View, span: Span) -> View {
+        let copy = self.scratch_view(&view.name, &view.ty, span, false);
+        self.copy(view, &copy, span);
+        copy
+    }
+
+    /// An index as a position from 0, which raises an error unless it is below `len`.
+    fn position(&mut self, index: &Value, name: &str, base: i64, len: i64, span: Span) -> Expr {
+        let message = format!("an index of `{name}` is out of its bounds {base} .. {}", base + len - 1);
+        let fault = self.net.fault(FaultKind::Index, message, span);
+        plus(self.scalar(index).within(Range::new(base, base + len - 1), fault), -base)
+    }
+
+    /// Emits code for the port that a reference means. A subprogram's port may stand for none.
+    pub fn with_port(&mut self, port: &PortRef, emit: &mut dyn FnMut(&mut Self, Option<PortId>)) {
+        match port {
+            PortRef::One(port) => emit(self, self.frame.ports[port.index()]),
+            PortRef::Indexed { index, base, options, span } => {
+                let first = &self.frame.program.port(port.ports()[0]).name;
+                let name = member(&self.frame.name, first.split('[').next().unwrap_or(first));
+                let position = self.position(index, &name, *base, options.len() as i64, *span);
+                let position = self.spill(position, Range::new(0, options.len() as i64));
+                for (at, option) in (0..).zip(options) {
+                    self.when(Expr::equal(position.clone(), at), |e| e.with_port(option, emit));
+                }
+            }
+        }
+    }
+
+    /// A number that depends on which port a reference means.
+    fn port_number(&mut self, port: &PortRef, number: impl Fn(&Self, PortId) -> Expr) -> Expr {
+        if let PortRef::One(port) = port {
+            return self.frame.ports[port.index()].map_or(Expr::Const(0), |port| number(self, port));
+        }
+        let result = self.scratch_slot(Range::new(0, i64::MAX));
+        self.with_port(port, &mut |e, port| {
+            e.push(Stmt::assign(result, port.map_or(Expr::Const(0), |port| number(e, port))))
+        });
+        result.into()
+    }
+
+    fn port_type(&self, port: &PortRef) -> Type {
+        self.frame.program.port(port.ports()[0]).ty.clone().unwrap_or(Shape::Unknown.into())
+    }
+
+    /// The value of a port. That of a subprogram's unconnected port is only there to be written.
+    pub fn port_view(&mut self, reference: &PortRef, port: Option<PortId>, span: Span) -> View {
+        let view = port.and_then(|port| self.runner.outboxes[port.index()].value.clone());
+        view.unwrap_or_else(|| {
+            let name = member(&self.frame.name, &self.frame.program.port(reference.ports()[0]).name);
+            let view = self.scratch_view(&name, &self.port_type(reference), span, true);
+            let restart = self.net.restart(&view);
+            self.extend(restart);
+            view
+        })
+    }
+
+    fn follow(&mut self, mut view: View, steps: &[Step], span: Span) -> View {
+        for step in steps {
+            view = match (step, &view.ty.shape) {
+                (Step::Field(field), _) => view.field(*field),
+                (Step::Index(index), Shape::Array(array)) => {
+                    view.element(self.position(index, &view.name, array.base, array.len.into(), span))
+                }
+                (Step::Index(_), _) => view,
+            };
+        }
+        // A copy of several cells must not move its own target, and flags would repeat the index at each level.
+        if !view.ty.is_scalar() || view.has_flags() {
+            view.row = self.spill(view.row.clone(), Range::new(0, i64::from(u32::MAX)));
+        }
+        view
+    }
+
+    /// Finds a place without reading it.
+    pub fn locate(&mut self, place: &Place) -> Bound {
+        let Bound { view, shared } = match &place.root {
+            Root::Object(object) => {
+                self.frame.objects[object.index()].clone().expect("an object is bound before it is used")
+            }
+            Root::Port(reference @ PortRef::One(port)) => {
+                Bound { view: self.port_view(reference, self.frame.ports[port.index()], place.span), shared: None }
+            }
+            Root::Port(reference) => {
+                let name = member(&self.frame.name, &self.frame.program.port(reference.ports()[0]).name);
+                let view = self.scratch_view(&name, &self.port_type(reference), place.span, false);
+                self.with_port(reference, &mut |e, port| {
+                    let value = e.port_view(reference, port, place.span);
+                    e.copy(&value, &view, place.span);
+                });
+                Bound { view, shared: None }
+            }
+        };
+        Bound { view: self.follow(view, &place.steps, place.span), shared }
+    }
+
+    /// The present value of some data, with every cell set.
+    pub fn read(&mut self, bound: Bound, span: Span) -> View {
+        if bound.shared.is_some() && self.guard.is_none() {
+            self.settle();
+            let copy = self.snapshot(&bound.view, span);
+            self.accessed(bound.shared);
+            return copy;
+        }
+        let define = self.net.define(&bound.view);
+        self.extend(define);
+        if let Some(guard) = self.guard.as_mut().filter(|_| bound.shared.is_some()) {
+            guard.shared.push(bound.clone());
+        }
+        bound.view
+    }
+
+    /// Lets `emit` write a place.
+    pub fn write(&mut self, place: &Place, emit: &mut dyn FnMut(&mut Self, &View)) {
+        let Root::Port(reference) = &place.root else {
+            let Bound { view, shared } = self.locate(place);
+            if shared.is_some() {
+                self.settle();
+            }
+            emit(self, &view);
+            return self.accessed(shared);
+        };
+        self.with_port(reference, &mut |e, port| {
+            let whole = e.port_view(reference, port, place.span);
+            let view = e.follow(whole, &place.steps, place.span);
+            emit(e, &view);
+            let dirty = port.and_then(|port| e.runner.outboxes[port.index()].dirty);
+            e.extend(dirty.map(|dirty| Stmt::assign(dirty, 1)).into_iter().collect());
+        });
+    }
+
+    /// The value as data in slots, if it is a read and no computation.
+    pub fn view_of(&mut self, value: &Value) -> Option<View> {
+        match value {
+            Value::Read(place) => {
+                let bound = self.locate(place);
+                Some(self.read(bound, place.span))
+            }
+            Value::Next(port) => {
+                let span = self.frame.program.port(port.ports()[0]).span;
+                self.with_port(port, &mut |e, port| {
+                    let advance = port.map(|port| e.world.advance(e.net, e.runner, port));
+                    e.extend(advance.unwrap_or_default());
+                });
+                let bound = self.locate(&Place::whole(Root::Port(port.clone()), span));
+                let view = self.read(bound, span);
+                let view = if self.guard.is_some() { view } else { self.snapshot(&view, span) };
+                self.take(port);
+                Some(view)
+            }
+            _ => None,
+        }
+    }
+
+    /// Takes an event now, or in a guard once its transition is taken.
+    pub fn take(&mut self, port: &PortRef) {
+        if let Some(guard) = &mut self.guard {
+            return guard.tested.push(port.clone());
+        }
+        self.takes += 1;
+        self.with_port(port, &mut |e, port| {
+            let take = port.map(|port| e.world.take(e.net, e.runner, port, false));
+            e.extend(take.unwrap_or_default());
+        });
+    }
+
+    pub fn scalar(&mut self, value: &Value) -> Expr {
+        match value {
+            Value::Const(constant) => Expr::Const(*constant),
+            Value::Read(_) | Value::Next(_) => {
+                let cell = self.view_of(value).map_or(Expr::Const(0), |view| view.value());
+                self.guard.as_ref().and_then(|guard| guard.snapshots.get(&cell).cloned()).unwrap_or(cell)
+            }
+            Value::Unary(op, a) => Expr::unary(*op, self.scalar(a)),
+            Value::Binary(op, a, b) => {
+                let (a, takes) = (self.scalar(a), self.takes);
+                let (ops, b) = self.aside(|e| e.scalar(b));
+                let a = if takes == self.takes { a } else { self.spill(a, Range::ALL) };
+                self.ops.extend(ops);
+                Expr::binary(*op, a, b)
+            }
+            Value::And(parts) => self.junction(parts, true),
+            Value::Or(parts) => self.junction(parts, false),
+            Value::Same(a, b) => {
+                let (Some(a), Some(b)) = (self.view_of(a), self.view_of(b)) else { return Expr::FALSE };
+                self.net.spend(a.ty.cells(), self.runner.actor.span);
+                Expr::all(a.cells().zip(b.cells()).map(|(a, b)| Expr::binary(BinaryOp::Eq, a.value(), b.value())))
+            }
+            Value::Count(port) => self.port_number(port, |e, port| e.world.count(e.runner, port)),
+            Value::Fresh(port) => self.port_number(port, |e, port| match e.runner.inbox(port).fresh {
+                Some(fresh) => fresh.into(),
+                None => positive(e.world.count(e.runner, port)),
+            }),
+            Value::Take(port) => {
+                let has_event = self.port_number(port, |e, port| positive(e.world.count(e.runner, port)));
+                let has_event = if self.guard.is_some() { has_event } else { self.spill(has_event, Range::BOOL) };
+                self.take(port);
+                has_event
+            }
+            Value::InMode(names) => self.runner.actor.modes.as_ref().map_or(Expr::TRUE, |(machine, own)| {
+                let is_named = |mode: &usize| names.iter().any(|name| name.eq_ignore_ascii_case(&own[*mode]));
+                self.world.in_modes(*machine, (0..own.len()).filter(is_named))
+            }),
+        }
+    }
+
+    /// What a later operand needs done is only done if the earlier ones leave the result open.
+    fn junction(&mut self, parts: &[Value], is_and: bool) -> Expr {
+        let join = |parts: Vec<Expr>| if is_and { Expr::all(parts) } else { Expr::any(parts) };
+        let mut done = Vec::new();
+        for part in parts {
+            let (mut ops, value) = self.aside(|e| e.scalar(part));
+            if ops.is_empty() || done.is_empty() {
+                self.ops.append(&mut ops);
+                done.push(value);
+                continue;
+            }
+            let result = self.scratch_slot(Range::BOOL);
+            self.push(Stmt::assign(result, join(std::mem::replace(&mut done, vec![result.into()]))));
+            ops.push(Op::Do(Stmt::assign(result, value)));
+            self.branch(if is_and { result.into() } else { !Expr::from(result) }, ops, Vec::new());
+        }
+        join(done)
+    }
+}

@@ -1,0 +1,168 @@
+//! Modes and the switches between them.
+//!
+//! A trigger asks for a switch. No component that the switch ends is dispatched from then on, and once their jobs
+//! are over the switch is a step that neither time nor another trigger can pass.
+
+use std::sync::Arc;
+
+use model::{Choices, ComponentId, Expr, Kind, MarkKind, Range, SlotId, Stmt};
+use rustc_hash::FxHashMap;
+
+use super::build::{Builder, branch, clear, one_of, when};
+use super::world::{Runner, World, add_component};
+use crate::behavior::system::{Activity, ActorId, MachineId, Protocol, Switch, member};
+
+pub struct ModeSlots {
+    component: ComponentId,
+    mode: SlotId,
+    /// 0, or one more than the index of the switch that has been asked for.
+    request: SlotId,
+    /// The dispatched actors and the machines that are active in only some of its modes.
+    actors: Vec<ActorId>,
+    machines: Vec<MachineId>,
+}
+
+fn ends(switch: &Switch, machine: MachineId, active: &Activity) -> bool {
+    active.iter().any(|(owner, modes)| *owner == machine && !modes.contains(&switch.to))
+}
+
+impl World<'_> {
+    pub(super) fn add_machines(&mut self, net: &mut Builder) {
+        let own: FxHashMap<_, _> = self.runners.iter().map(|runner| (&runner.actor.path, runner.component)).collect();
+        for machine in &self.system.machines {
+            let name = if machine.path.is_empty() { &self.system.name } else { &machine.path };
+            let component = own.get(&machine.path).copied().unwrap_or_else(|| add_component(net, name, machine.span));
+            let names: Arc<[String]> = machine.modes.iter().map(|(name, _)| name.clone()).collect();
+            let range = Range::new(0, names.len() as i64 - 1);
+            let mode = net.slot(
+                member(&machine.path, "mode"),
+                Kind::Enum(names.clone()),
+                range,
+                machine.initial as i64,
+                false,
+            );
+            for (index, name) in names.iter().enumerate() {
+                net.symbol(member(&machine.path, name), Kind::Bool, Expr::equal(mode, index as i64));
+            }
+            let request = net.counter(member(&machine.path, "'request"), machine.switches.len() as i64, 0);
+            self.machines.push(ModeSlots { component, mode, request, actors: Vec::new(), machines: Vec::new() });
+        }
+        for runner in self.runners.iter().filter(|runner| runner.times.is_some() || !runner.inboxes.is_empty()) {
+            runner.actor.active.iter().for_each(|(machine, _)| self.machines[machine.index()].actors.push(runner.id));
+        }
+        for (index, inner) in self.system.machines.iter().enumerate() {
+            inner
+                .active
+                .iter()
+                .for_each(|(machine, _)| self.machines[machine.index()].machines.push(MachineId::at(index)));
+        }
+    }
+
+    pub fn is_active(&self, active: &Activity) -> Expr {
+        Expr::all(active.iter().map(|(machine, modes)| self.in_modes(*machine, modes.iter().copied())))
+    }
+
+    pub fn in_modes(&self, machine: MachineId, modes: impl Iterator<Item = usize>) -> Expr {
+        one_of(self.machines[machine.index()].mode, modes.map(|mode| mode as i64))
+    }
+
+    /// Whether it is active, and no switch that would end that has been asked for.
+    pub fn may_start(&self, active: &Activity) -> Expr {
+        let leaving = active.iter().map(|&(machine, _)| {
+            let switches = (1..).zip(&self.system.machines[machine.index()].switches);
+            let requests = switches.filter(|(_, switch)| ends(switch, machine, active)).map(|(request, _)| request);
+            !one_of(self.machines[machine.index()].request, requests)
+        });
+        Expr::all(std::iter::once(self.is_active(active)).chain(leaving))
+    }
+
+    /// The requests for the switches that a trigger starts, by the mode that they leave.
+    fn answers(&self, machine: MachineId, trigger: usize) -> Vec<(usize, Vec<i64>)> {
+        let switches = (1..).zip(&self.system.machines[machine.index()].switches);
+        let mut found: Vec<_> = switches.filter(|(_, switch)| switch.triggers.contains(&trigger)).collect();
+        found.sort_by_key(|(_, switch)| switch.from);
+        let by_mode = found.chunk_by(|a, b| a.1.from == b.1.from);
+        by_mode.map(|alike| (alike[0].1.from, alike.iter().map(|(request, _)| *request).collect())).collect()
+    }
+
+    /// Whether an event on a trigger would ask for a switch.
+    pub fn awaits(&self, machine: MachineId, trigger: usize) -> Expr {
+        let modes = self.answers(machine, trigger).into_iter().map(|(mode, _)| mode);
+        Expr::all([Expr::equal(self.machines[machine.index()].request, 0), self.in_modes(machine, modes)])
+    }
+
+    pub fn request_switch(&self, net: &mut Builder, id: MachineId, trigger: usize) -> Vec<Stmt> {
+        let (machine, slots) = (&self.system.machines[id.index()], &self.machines[id.index()]);
+        let mut ask = Vec::new();
+        for (mode, requests) in self.answers(id, trigger) {
+            let choice = net.local();
+            let statements = match requests[..] {
+                [only] => vec![Stmt::assign(slots.request, only)],
+                _ => vec![Stmt::Choose(choice, Choices::List(requests)), Stmt::assign(slots.request, choice)],
+            };
+            ask.extend(when(Expr::equal(slots.mode, mode as i64), statements));
+        }
+        let message =
+            format!("an event on `{}` can be lost, as it comes during a mode switch", machine.triggers[trigger]);
+        branch(Expr::equal(slots.request, 0), ask, vec![net.mark(MarkKind::Hazard, message, machine.span)])
+    }
+
+    fn ended_by(&self, machine: MachineId, switch: &Switch) -> impl Iterator<Item = &Runner<'_>> {
+        let runners = self.machines[machine.index()].actors.iter().map(|&actor| self.runner_of(actor));
+        runners.filter(move |runner| ends(switch, machine, &runner.actor.active))
+    }
+
+    /// Adds the switches, after all the rules that may ask for one. Gives the condition that none is ready.
+    pub fn add_switches(&self, net: &mut Builder) -> Expr {
+        let mut ready = FxHashMap::default();
+        let earlier_rules = net.network.rules.len();
+        for (index, (machine, slots)) in self.system.machines.iter().zip(&self.machines).enumerate() {
+            let (id, mut guards) = (MachineId::at(index), Vec::new());
+            let owner = net.network.components[slots.component.index()].name.clone();
+            let entered = |net: &mut Builder, mode: usize| {
+                let (name, span) = &machine.modes[mode];
+                net.mark(MarkKind::Coverage, format!("`{owner}` never enters the mode `{name}`"), *span)
+            };
+            for mode in (0..machine.modes.len()).filter(|&mode| mode != machine.initial) {
+                entered(net, mode);
+            }
+            for (request, switch) in (1..).zip(&machine.switches) {
+                net.next_local = 0;
+                let action = format!("mode {} -> {}", machine.modes[switch.from].0, machine.modes[switch.to].0);
+                let mut effect =
+                    vec![net.mark(MarkKind::Coverage, format!("`{owner}` never switches from {action}"), switch.span)];
+                effect.extend((switch.to != machine.initial).then(|| entered(net, switch.to)));
+                effect.extend([Stmt::assign(slots.mode, switch.to as i64), Stmt::assign(slots.request, 0)]);
+                effect.extend(self.ended_by(id, switch).flat_map(|runner| self.deactivate(net, runner)));
+                let inner =
+                    slots.machines.iter().filter(|inner| ends(switch, id, &self.system.machines[inner.index()].active));
+                effect.extend(clear(inner.map(|inner| Some(self.machines[inner.index()].request))));
+                let idle = self.ended_by(id, switch).map(|runner| !runner.is_running());
+                guards.push(Expr::all(std::iter::once(Expr::equal(slots.request, request)).chain(idle)));
+                net.rule(Some(slots.component), action, Some(switch.span), guards[guards.len() - 1].clone(), effect);
+                net.may_stop = true;
+            }
+            ready.insert(slots.request, Expr::any(guards));
+        }
+        for rule in net.network.rules[..earlier_rules].iter_mut().filter(|_| !ready.is_empty()) {
+            let waits = rule.writes().into_iter().filter_map(|slot| Some(!ready.get(&slot)?.clone()));
+            rule.guard = Expr::all(std::iter::once(std::mem::take(&mut rule.guard)).chain(waits));
+        }
+        Expr::all(self.machines.iter().map(|slots| !ready[&slots.request].clone()))
+    }
+
+    /// Sets a component's clocks as they are at the start, where they stay until it is active again.
+    fn deactivate(&self, net: &mut Builder, runner: &Runner<'_>) -> Vec<Stmt> {
+        let clocks = &runner.clocks;
+        let since = clocks.since.filter(|_| runner.times.is_some_and(|times| times.protocol == Protocol::Timed));
+        let slots = [clocks.beat, clocks.missable, since]
+            .into_iter()
+            .flatten()
+            .chain(clocks.timers.iter().map(|timer| timer.1));
+        let mut statements: Vec<_> = slots.map(|slot| Stmt::assign(slot, net.network.slot(slot).initial)).collect();
+        for port in runner.actor.program.port_ids().filter(|_| !runner.actor.holds_queues) {
+            statements.extend(runner.inbox(port).queue.iter().flat_map(|queue| queue.drain(net, &runner.rivals(port))));
+        }
+        statements
+    }
+}

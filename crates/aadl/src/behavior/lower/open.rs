@@ -1,0 +1,146 @@
+//! Events from what the model leaves open.
+//!
+//! An event that would change nothing is not a step. So a component that has stopped taking them lets its queue
+//! fill, and then nothing is left to hide that it is stuck.
+
+use model::{Expr, SlotId, Stmt};
+
+use super::build::{Builder, clear, increment, less, positive, when};
+use super::queue::Queue;
+use super::store::Exposure;
+use super::transfer::Parcel;
+use super::world::{Runner, World};
+use crate::behavior::program::PortId;
+use crate::behavior::system::{Origin, Overflow, Sink, SourceId};
+
+#[derive(Default)]
+pub struct SourceSlots {
+    /// The links that it sends events on.
+    links: Vec<usize>,
+    /// The size of the largest queue that it feeds.
+    most: i64,
+    /// How many events it has sent in this instant.
+    sent: Option<SlotId>,
+    /// How many it has sent to queues that were all full, since one of them last moved. After `most` of them,
+    /// any more could as well have been sent in their place.
+    streak: Option<SlotId>,
+}
+
+impl World<'_> {
+    fn queue_at(&self, link: usize) -> Option<&Queue> {
+        let Sink::Port(actor, port) = self.system.links[link].to else { return None };
+        self.runner_of(actor).inbox(port).queue.as_ref()
+    }
+
+    pub(super) fn add_sources(&mut self, net: &mut Builder) {
+        for (index, source) in self.system.sources.iter().enumerate() {
+            let mut links = self.links_from(Origin::Open(SourceId::at(index))).to_vec();
+            links.retain(|&link| {
+                self.queue_at(link).is_some() || matches!(self.system.links[link].to, Sink::Trigger(..))
+            });
+            let queues = || links.iter().filter_map(|&link| self.queue_at(link));
+            let most = queues().map(|queue| queue.size).max().unwrap_or(1);
+            let is_alone = matches!(links[..], [link] if self.links_to(self.system.links[link].to).len() == 1);
+            let has_streak = !is_alone && queues().any(|queue| queue.items.is_some() || queue.ages.is_some());
+            let streak = has_streak.then(|| net.counter(format!("{}'streak", source.name), most, 0));
+            let sent = (self.unit.is_some() && !links.is_empty())
+                .then(|| net.counter(format!("{}'sent", source.name), most, 0));
+            let name = &source.name;
+            net.assume(match (&links[..], self.unit) {
+                ([], _) => format!("`{name}` is left open: it may have any value at any time"),
+                (_, None) => format!("`{name}` is left open: it may have an event at any time"),
+                _ if most == 1 => format!("`{name}` is left open: it may have up to 1 event an instant (Queue_Size)"),
+                _ => format!("`{name}` is left open: it may have up to {most} events an instant (Queue_Size)"),
+            });
+            self.sources.push(SourceSlots { links, most, sent, streak });
+        }
+    }
+
+    /// Notes that a port's queue has moved by more than free events.
+    pub fn end_streaks(&self, runner: &Runner<'_>, port: PortId) -> Vec<Stmt> {
+        clear(self.open_links(runner, port).map(|(link, _)| match link.from {
+            Origin::Open(source) => self.sources[source.index()].streak,
+            Origin::Port(..) => None,
+        }))
+    }
+
+    /// Whether an event on a link would make a difference.
+    fn has_room(&self, link: usize) -> Expr {
+        let room = match (self.system.links[link].to, self.queue_at(link)) {
+            (Sink::Trigger(machine, trigger), _) => self.awaits(machine, trigger),
+            (Sink::Port(actor, port), Some(queue)) if queue.overflow != Some(Overflow::Error) => {
+                let timers = self.timers_of(self.runner_of(actor), port).map(positive);
+                Expr::any(std::iter::once(!queue.is_full()).chain(timers))
+            }
+            _ => Expr::TRUE,
+        };
+        Expr::all([self.is_active(&self.system.links[link].active), room])
+    }
+
+    /// Warns of each full queue that a source may add to.
+    fn losses(&self, net: &mut Builder, slots: &SourceSlots) -> Vec<Stmt> {
+        let mut statements = Vec::new();
+        for &link in &slots.links {
+            if let Some(queue) = self.queue_at(link).filter(|queue| queue.overflow != Some(Overflow::Error)) {
+                let is_exposed = Expr::all([queue.is_full(), self.is_active(&self.system.links[link].active)]);
+                statements.extend(when(is_exposed, vec![queue.loss(net)]));
+            }
+        }
+        statements
+    }
+
+    /// What a tick does for the sources.
+    pub fn renew_sources(&self, net: &mut Builder) -> Vec<Stmt> {
+        self.sources.iter().flat_map(|slots| [self.losses(net, slots), clear([slots.sent])]).flatten().collect()
+    }
+
+    /// Adds a rule for the events of each source, and gives their guards.
+    pub fn add_free_events(&self, net: &mut Builder) -> Vec<Expr> {
+        let mut guards = Vec::new();
+        for (source, slots) in
+            self.system.sources.iter().zip(&self.sources).filter(|(_, slots)| !slots.links.is_empty())
+        {
+            net.next_local = 0;
+            let has_room = Expr::any(slots.links.iter().map(|&link| self.has_room(link)));
+            let mut effect: Vec<_> = slots.sent.map(increment).into_iter().collect();
+            effect.extend(slots.streak.iter().flat_map(|&streak| when(!has_room.clone(), vec![increment(streak)])));
+            let stored = slots.links.iter().find_map(|&link| self.queue_at(link)?.head());
+            let item = stored.map(|head| {
+                let item = net.store(&source.name, &head.ty, source.span, Exposure::Hidden, false);
+                effect.extend(net.open(&item, &source.name, source.ty.as_ref()));
+                item
+            });
+            let parcel = |&link: &usize| Parcel {
+                link,
+                when: self.is_active(&self.system.links[link].active),
+                item: item.clone(),
+            };
+            effect.extend(self.deliver(net, &slots.links.iter().map(parcel).collect::<Vec<_>>()));
+            effect.extend(item.iter().flat_map(|item| item.slots().map(Stmt::Forget)));
+            if self.unit.is_none() {
+                effect.extend(self.losses(net, slots));
+            }
+            let below_most = |count: SlotId| less(count, slots.most);
+            let matters = Expr::any([has_room, slots.streak.map_or(Expr::FALSE, below_most)]);
+            let guard = Expr::all([slots.sent.map_or(Expr::TRUE, below_most), matters]);
+            guards.push(guard.clone());
+            net.rule(None, format!("event on {}", source.name), Some(source.span), guard, effect);
+        }
+        guards
+    }
+}
+
+/// With no tick to take, the environment must still be able to keep its events back for ever.
+pub fn add_silence(net: &mut Builder, free_events: Vec<Expr>) {
+    if free_events.is_empty() {
+        return;
+    }
+    let is_sure = |rule: &&model::Rule| {
+        let mut is_sure = !rule.components.is_empty();
+        rule.walk(&mut |statement| is_sure &= !matches!(statement, Stmt::Assume(_)));
+        is_sure
+    };
+    let others = net.network.rules.iter().filter(is_sure).map(|rule| !rule.guard.clone());
+    let guard = Expr::all(std::iter::once(Expr::any(free_events)).chain(others));
+    net.rule(None, "no event comes".into(), None, guard, Vec::new());
+}

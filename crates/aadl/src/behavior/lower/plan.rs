@@ -1,0 +1,189 @@
+//! What can dispatch a component in each of its states, and how its control slot is numbered.
+//!
+//! The states in which it rests come first, then the execution states, then the starts of jobs.
+
+use rustc_hash::FxHashMap;
+
+use super::build::Builder;
+use crate::behavior::program::{Condition, PortId, StateId, Transition, Value};
+use crate::behavior::system::{Actor, Protocol};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Cause {
+    /// The beat, provided that each of these ports has an event.
+    Beat(Vec<PortId>),
+    /// An event on each of these ports.
+    Events(Vec<PortId>),
+    /// One Period since the last dispatch.
+    Period,
+    /// The time-out of the transition with this index.
+    After(usize),
+}
+
+impl Cause {
+    pub fn ports(&self) -> &[PortId] {
+        match self {
+            Self::Beat(ports) | Self::Events(ports) => ports,
+            _ => &[],
+        }
+    }
+}
+
+/// One way to be dispatched in a state.
+#[derive(Debug)]
+pub struct Release {
+    pub cause: Cause,
+    pub frozen: Vec<PortId>,
+    pub priority: Option<i64>,
+    /// The start of the job.
+    pub location: i64,
+}
+
+#[derive(Debug, Default)]
+pub struct Plan {
+    /// The state that each value of the control slot shows.
+    pub locations: Vec<StateId>,
+    /// The value of the control slot in each state.
+    location_of: Vec<i64>,
+    /// How many states it rests in.
+    pub resting: i64,
+    /// For each state.
+    pub releases: Vec<Vec<Release>>,
+    /// The transitions that may follow each dispatch, from the location [`Self::first_start`] on.
+    pub starts: Vec<(StateId, Vec<usize>)>,
+    /// For each port, whether its events wait for a dispatch of their own.
+    pub is_trigger: Vec<bool>,
+}
+
+impl Plan {
+    pub fn new(actor: &Actor, net: &mut Builder) -> Self {
+        let program = &actor.program;
+        let rests = |state: &StateId| {
+            let is_dispatched = program.leaving(*state).any(|transition| transition.condition.is_dispatch());
+            let state = program.state(*state);
+            actor.dispatch.is_none() || state.is_complete || state.is_final || is_dispatched
+        };
+        let (mut locations, running): (Vec<_>, Vec<_>) = program.state_ids().partition(rests);
+        let resting = locations.len() as i64;
+        locations.extend(running);
+        let mut plan = Self { locations, resting, is_trigger: vec![false; program.ports.len()], ..Self::default() };
+        plan.location_of = vec![0; program.states.len()];
+        for (location, state) in plan.locations.iter().enumerate() {
+            plan.location_of[state.index()] = location as i64;
+        }
+        for transition in &program.transitions {
+            if let Condition::Triggers(lists) = &transition.condition {
+                lists.iter().flatten().for_each(|port| plan.is_trigger[port.index()] = true);
+            }
+        }
+        for state in program.state_ids() {
+            let releases = match actor.dispatch {
+                Some(dispatch) if plan.rests_in(state) => plan.releases_in(state, actor, dispatch.protocol, net),
+                _ => Vec::new(),
+            };
+            plan.releases.push(releases);
+        }
+        plan
+    }
+
+    pub fn location(&self, state: StateId) -> i64 {
+        self.location_of[state.index()]
+    }
+
+    pub fn rests_in(&self, state: StateId) -> bool {
+        self.location(state) < self.resting
+    }
+
+    pub fn first_start(&self) -> i64 {
+        self.location_of.len() as i64
+    }
+
+    fn releases_in(&mut self, state: StateId, actor: &Actor, protocol: Protocol, net: &mut Builder) -> Vec<Release> {
+        let program = &actor.program;
+        let mut answers: Vec<(Cause, Vec<usize>)> = Vec::new();
+        let mut known = FxHashMap::default();
+        for &index in &program.state(state).leaving {
+            for cause in causes(actor, protocol, state, index, net) {
+                cause.ports().iter().for_each(|port| self.is_trigger[port.index()] = true);
+                let at = *known.entry(cause.clone()).or_insert(answers.len());
+                if at == answers.len() {
+                    answers.push((cause, Vec::new()));
+                }
+                answers[at].1.push(index);
+            }
+        }
+        let mut releases = Vec::new();
+        let mut starts = FxHashMap::default();
+        for (cause, mut transitions) in answers {
+            let of = |index: &usize| &program.transitions[*index];
+            let priority = transitions.iter().map(|index| of(index).priority).max().flatten();
+            transitions.retain(|index| of(index).priority == priority);
+            transitions.dedup();
+            transitions.sort_by_key(|index| &of(index).frozen);
+            for alike in transitions.chunk_by(|a, b| of(a).frozen == of(b).frozen) {
+                let location = *starts.entry(alike.to_vec()).or_insert_with(|| {
+                    self.starts.push((state, alike.to_vec()));
+                    self.locations.push(state);
+                    self.locations.len() as i64 - 1
+                });
+                releases.push(Release {
+                    cause: cause.clone(),
+                    frozen: of(&alike[0]).frozen.clone(),
+                    priority,
+                    location,
+                });
+            }
+        }
+        releases
+    }
+}
+
+fn causes(actor: &Actor, protocol: Protocol, state: StateId, index: usize, net: &mut Builder) -> Vec<Cause> {
+    let program = &actor.program;
+    let Transition { condition, span, .. } = &program.transitions[index];
+    let clock = match protocol {
+        Protocol::Timed => Some(Cause::Period),
+        Protocol::Aperiodic | Protocol::Sporadic => None,
+        _ => Some(Cause::Beat(Vec::new())),
+    };
+    match condition {
+        Condition::Dispatch | Condition::Guard(Value::Const(1)) => {
+            let names = |port: &PortId| {
+                let lists = program.leaving(state).filter_map(|other| match &other.condition {
+                    Condition::Triggers(lists) => Some(lists),
+                    _ => None,
+                });
+                lists.flatten().any(|list| list.contains(port))
+            };
+            // In a hybrid thread this is how the beat is spelt, so it leaves a port to the transition that names it.
+            let answers = |port: &PortId| {
+                protocol.is_triggered()
+                    && actor.queueing[port.index()].may_trigger
+                    && !(protocol == Protocol::Hybrid && names(port))
+            };
+            program.port_ids().filter(answers).map(|port| Cause::Events(vec![port])).chain(clock).collect()
+        }
+        Condition::Triggers(lists) if protocol.is_triggered() => lists.iter().cloned().map(Cause::Events).collect(),
+        Condition::Triggers(lists) => lists.iter().cloned().map(Cause::Beat).collect(),
+        Condition::PeriodTimeout => {
+            if clock.is_none() {
+                let what = "`on dispatch timeout` with no time, in a component that is aperiodic or sporadic,";
+                net.refuse(what.into(), *span, "give it a time, or set `Dispatch_Protocol => Timed`");
+            }
+            clock.into_iter().collect()
+        }
+        Condition::Timeout(..) if protocol == Protocol::Background => Vec::new(),
+        Condition::Timeout(..) => vec![Cause::After(index)],
+        Condition::Stop | Condition::Catch => Vec::new(),
+        Condition::Guard(_) | Condition::Otherwise => {
+            let what =
+                format!("a guard out of `{}`, where the component waits to be dispatched,", program.state(state).name);
+            net.refuse(
+                what,
+                *span,
+                "go `on dispatch` to a state that is neither complete nor final, and test it there",
+            );
+            Vec::new()
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! A queue of events. The oldest is always in the first cell, and the cells past the count are blank.
+
+use base::Span;
+use model::{BinaryOp, Expr, FaultKind, MarkKind, Place, SlotId, Stmt};
+
+use super::build::{Builder, at_least, branch, decrement, increment, less, plus, positive, when};
+use super::store::View;
+use crate::behavior::system::Overflow;
+
+/// Longer queues are walked by a loop.
+const MOST_UNROLLED: i64 = 8;
+
+#[derive(Clone, Debug)]
+pub struct Queue {
+    pub name: String,
+    pub span: Span,
+    pub size: i64,
+    /// With none, a new item replaces the old one and that is no loss.
+    pub overflow: Option<Overflow>,
+    pub count: SlotId,
+    pub items: Option<View>,
+    /// The first of `size` slots. Each tells how many events among the rivals are older than its own.
+    pub ages: Option<SlotId>,
+    /// How many of its events the running job has frozen and left in place.
+    pub frozen: Option<SlotId>,
+}
+
+impl Queue {
+    pub fn has_event(&self) -> Expr {
+        positive(self.count)
+    }
+
+    pub fn is_full(&self) -> Expr {
+        if self.size == i64::MAX { Expr::FALSE } else { at_least(self.count, self.size) }
+    }
+
+    pub fn head(&self) -> Option<View> {
+        self.items.as_ref().map(|items| items.element(0))
+    }
+
+    pub fn loss(&self, net: &mut Builder) -> Stmt {
+        let message = format!("an event can be lost at `{}`, whose queue holds {}", self.name, self.size);
+        net.mark(MarkKind::Hazard, message, self.span)
+    }
+
+    /// Adds an event. `rivals` are the queues whose ages are compared with its own, itself among them.
+    /// `twins` of their events came at this same moment.
+    pub fn push(
+        &self,
+        net: &mut Builder,
+        item: Option<&View>,
+        rivals: &[&Self],
+        twins: Option<model::LocalId>,
+    ) -> Vec<Stmt> {
+        let mut add = Vec::new();
+        if let (Some(items), Some(item)) = (&self.items, item) {
+            add = net.copy(item, &items.element(self.count), self.span);
+        }
+        if let Some(ages) = self.ages {
+            let total = rivals.iter().fold(Expr::Const(0), |sum, rival| plus(sum, rival.count));
+            let older = twins.map_or(total.clone(), |twins| Expr::binary(BinaryOp::Sub, total, twins));
+            add.push(Stmt::Assign(self.age_place(ages, self.count.into()), older));
+            add.extend(twins.map(increment));
+        }
+        add.push(increment(self.count));
+        let is_plain = self.items.is_none() && self.ages.is_none() && self.frozen.is_none();
+        let make_room = match self.overflow {
+            _ if self.size == i64::MAX => return add,
+            None => self.pop(net, rivals),
+            Some(Overflow::Error) => {
+                let message = format!("the queue of `{}` overflows: it holds {}", self.name, self.size);
+                vec![Stmt::Fail(net.fault(FaultKind::QueueOverflow, message, self.span))]
+            }
+            Some(Overflow::DropOldest) if !is_plain => [vec![self.loss(net)], self.pop(net, rivals)].concat(),
+            Some(_) => return branch(self.is_full(), vec![self.loss(net)], add),
+        };
+        [when(self.is_full(), make_room), add].concat()
+    }
+
+    /// Removes the oldest event, of which there must be one.
+    pub fn pop(&self, net: &mut Builder, rivals: &[&Self]) -> Vec<Stmt> {
+        let mut statements = Vec::new();
+        let gone = self.ages.map(|ages| (net.local(), ages));
+        statements.extend(gone.map(|(gone, ages)| Stmt::assign(gone, ages)));
+        if self.items.is_some() || self.ages.is_some() {
+            statements.extend(self.each_position(net, 1, |net, at| {
+                let before = plus(at.clone(), -1);
+                let items = self.items.iter();
+                let mut moves: Vec<_> = items
+                    .flat_map(|items| net.copy(&items.element(at.clone()), &items.element(before.clone()), self.span))
+                    .collect();
+                moves.extend(self.ages.map(|ages| Stmt::Assign(self.age_place(ages, before), self.age(ages, at))));
+                moves
+            }));
+        }
+        statements.push(decrement(self.count));
+        let last = if self.size <= MOST_UNROLLED { Expr::Const(self.size - 1) } else { self.count.into() };
+        statements.extend(self.items.iter().flat_map(|items| items.element(last.clone()).blank()));
+        statements.extend(self.ages.map(|ages| Stmt::Assign(self.age_place(ages, last), Expr::Const(0))));
+        for (rival, (gone, _)) in rivals.iter().filter_map(|rival| Some((rival, gone?))) {
+            let Some(ages) = rival.ages else { continue };
+            statements.extend(rival.each_position(net, 0, |_, at| {
+                let age = rival.age(ages, at.clone());
+                when(less(gone, age.clone()), vec![Stmt::Assign(rival.age_place(ages, at), plus(age, -1))])
+            }));
+        }
+        statements.extend(self.frozen.iter().flat_map(|&frozen| when(positive(frozen), vec![decrement(frozen)])));
+        statements
+    }
+
+    /// Removes every event.
+    pub fn drain(&self, net: &mut Builder, rivals: &[&Self]) -> Vec<Stmt> {
+        if self.items.is_none() && self.ages.is_none() {
+            return vec![Stmt::assign(self.count, 0)];
+        }
+        self.while_any(self.pop(net, rivals))
+    }
+
+    /// Repeats `body`, which pops, until the queue is empty.
+    pub fn while_any(&self, body: Vec<Stmt>) -> Vec<Stmt> {
+        if self.size == 1 { when(self.has_event(), body) } else { vec![Stmt::While(self.has_event(), body)] }
+    }
+
+    /// Runs `body` on the positions from `first` on: at least those of the events, and at most all.
+    fn each_position(
+        &self,
+        net: &mut Builder,
+        first: i64,
+        mut body: impl FnMut(&mut Builder, Expr) -> Vec<Stmt>,
+    ) -> Vec<Stmt> {
+        if self.size <= MOST_UNROLLED {
+            return (first..self.size).flat_map(|at| body(net, Expr::Const(at))).collect();
+        }
+        let at = net.local();
+        let mut turn = body(net, at.into());
+        turn.push(increment(at));
+        vec![Stmt::assign(at, first), Stmt::While(less(at, self.count), turn)]
+    }
+
+    fn age(&self, ages: SlotId, at: Expr) -> Expr {
+        Expr::element(ages, self.size as u32, if self.size == 1 { Expr::Const(0) } else { at })
+    }
+
+    fn age_place(&self, ages: SlotId, at: Expr) -> Place {
+        super::store::place_of(self.age(ages, at))
+    }
+}

@@ -1,0 +1,139 @@
+//! The passing of time: the one rule that all dispatched components must allow.
+
+use model::{Clock, Expr, SlotId, Stmt};
+
+use super::build::{Builder, at_least, branch, decrement, increment, less, one_of, positive, when};
+use super::clocks::{Bound, Times};
+use super::dispatch::Dispatcher;
+use super::plan::Cause;
+use super::world::World;
+use crate::behavior::program::{Condition, Value};
+use crate::behavior::system::{Origin, Protocol, Sink};
+
+/// `block_timers` are 0 outside their block, and else one more than the ticks that it has left.
+pub fn add_tick(
+    world: &World<'_>,
+    dispatchers: &[Dispatcher<'_>],
+    block_timers: &[SlotId],
+    no_switch: Expr,
+    net: &mut Builder,
+) {
+    let Some(unit_ps) = world.unit else { return };
+    net.next_local = 0;
+    let mut guard = vec![world.starting.map_or(Expr::TRUE, |starting| Expr::equal(starting, 0))];
+    let mut effect = Vec::new();
+    let timed = || dispatchers.iter().filter_map(|dispatcher| Some((dispatcher, dispatcher.runner.times?)));
+    for (dispatcher, times) in timed() {
+        let runner = dispatcher.runner;
+        guard.extend([Expr::any([!runner.is_running(), may_go_on(dispatcher, times)]), !dispatcher.is_due(false)]);
+        effect.extend(advance(dispatcher, times));
+    }
+    guard.push(no_switch);
+    for &timer in block_timers {
+        guard.push(!Expr::equal(timer, 1));
+        effect.extend(when(positive(timer), vec![decrement(timer)]));
+    }
+    for (dispatcher, times) in timed() {
+        let runner = dispatcher.runner;
+        let is_late = Expr::all([!runner.is_running(), at_least(runner.elapsed(), times.delay.unwrap_or(0) as i64)]);
+        effect.extend(when(is_late, world.release(net, runner)));
+    }
+    for (dispatcher, _) in timed() {
+        if let Some(missable) = dispatcher.runner.clocks.missable {
+            let note = Stmt::assign(missable, Expr::all([dispatcher.is_beat(), dispatcher.may_miss_beat()]));
+            net.network.start.effect.push(note.clone());
+            effect.push(note);
+        }
+    }
+    effect.extend(world.renew_sources(net));
+    let tick = net.rule(None, "time passes".into(), None, Expr::all(guard), effect);
+    let may_stop = net.may_stop || may_loop_in_no_time(world);
+    net.network.clock = Some(Clock { tick, unit_ps, may_stop });
+}
+
+/// Whether the running job may last another tick.
+fn may_go_on(dispatcher: &Dispatcher<'_>, times: Times) -> Expr {
+    let runner = dispatcher.runner;
+    let has_time = match (times.bound, runner.clocks.slack) {
+        (_, Some(slack)) => positive(slack),
+        (Bound::Within(limit), _) if limit > 0 => less(runner.elapsed(), limit as i64),
+        _ => Expr::FALSE,
+    };
+    let has_beat = matches!(times.protocol, Protocol::Periodic | Protocol::Hybrid) && runner.clocks.since.is_some();
+    Expr::all([has_time, if has_beat { !dispatcher.is_beat() } else { Expr::TRUE }])
+}
+
+fn advance(dispatcher: &Dispatcher<'_>, times: Times) -> Vec<Stmt> {
+    let (runner, clocks) = (dispatcher.runner, &dispatcher.runner.clocks);
+    let program = &runner.actor.program;
+    let mut always: Vec<_> =
+        clocks.slack.iter().flat_map(|&slack| when(positive(slack), vec![decrement(slack)])).collect();
+    let mut if_active = Vec::new();
+    if let Some(since) = clocks.since {
+        let most = Expr::select(runner.is_running(), clocks.since_most, clocks.since_idle);
+        let target = if times.protocol == Protocol::Timed { &mut if_active } else { &mut always };
+        target.extend(when(less(since, most), vec![increment(since)]));
+    }
+    if let Some(beat) = clocks.beat {
+        let again = (times.protocol != Protocol::Background).then(|| Stmt::assign(beat, times.period as i64 - 1));
+        let over =
+            program.state_ids().filter(|&state| runner.plan.rests_in(state) && dispatcher.releases(state).is_empty());
+        let is_over = one_of(runner.control, over.map(|state| runner.plan.location(state)));
+        if_active.extend(when(!is_over, branch(positive(beat), vec![decrement(beat)], again.into_iter().collect())));
+    }
+    for &(_, timer) in &clocks.timers {
+        let counts = program.state_ids().flat_map(|state| {
+            let timeouts = dispatcher.releases(state).iter().filter_map(|release| match release.cause {
+                Cause::After(transition) => dispatcher.timer(transition).filter(|(own, _)| *own == timer),
+                _ => None,
+            });
+            timeouts.map(move |(_, limit)| Expr::all([runner.in_state(state), less(timer, limit)]))
+        });
+        if_active.extend(when(Expr::any(counts), vec![increment(timer)]));
+    }
+    always.extend(when(dispatcher.world.is_active(&runner.actor.active), if_active));
+    always
+}
+
+/// Whether steps that time must wait for can follow each other for ever, or wait for each other.
+fn may_loop_in_no_time(world: &World<'_>) -> bool {
+    let mut triggers = vec![Vec::new(); world.runners.len()];
+    let mut waits = triggers.clone();
+    for link in &world.system.links {
+        let (Origin::Port(sender, _), Sink::Port(receiver, port)) = (link.from, link.to) else { continue };
+        let to = world.runner_of(receiver);
+        let is_eager = to
+            .times
+            .is_some_and(|times| matches!(times.protocol, Protocol::Aperiodic | Protocol::Timed | Protocol::Hybrid));
+        if is_eager && to.plan.is_trigger[port.index()] {
+            triggers[sender.index()].push(receiver.index());
+        }
+    }
+    world.handovers.iter().for_each(|handover| waits[handover.sender.index()].push(handover.receiver.0.index()));
+    let within_a_job = world.runners.iter().filter(|runner| runner.times.is_some()).any(|runner| {
+        let program = &runner.actor.program;
+        let onward = |state| {
+            let runs_on = |transition: &&crate::behavior::program::Transition| !runner.plan.rests_in(transition.target);
+            program.leaving(state).filter(runs_on).map(|transition| transition.target.index()).collect()
+        };
+        let may_be_zero = |transition: &crate::behavior::program::Transition| {
+            matches!(&transition.condition, Condition::Timeout(time, _) if !matches!(time.amount, Value::Const(1)))
+        };
+        program.transitions.iter().any(may_be_zero) || has_cycle(&program.state_ids().map(onward).collect::<Vec<_>>())
+    });
+    within_a_job || has_cycle(&triggers) || has_cycle(&waits)
+}
+
+/// Removes nodes that nothing leads to, for as long as there are any.
+fn has_cycle(successors: &[Vec<usize>]) -> bool {
+    let mut inward = vec![0_usize; successors.len()];
+    successors.iter().flatten().for_each(|&node| inward[node] += 1);
+    let mut free: Vec<_> = (0..successors.len()).filter(|&node| inward[node] == 0).collect();
+    while let Some(node) = free.pop() {
+        for &next in &successors[node] {
+            inward[next] -= 1;
+            free.extend((inward[next] == 0).then_some(next));
+        }
+    }
+    inward.iter().any(|&count| count > 0)
+}

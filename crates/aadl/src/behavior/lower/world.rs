@@ -1,0 +1,281 @@
+//! The slots of a system, laid out before any rule so that every sender knows its receivers.
+
+use model::{Component, ComponentId, Expr, Kind, Range, SlotId};
+use rustc_hash::FxHashMap;
+
+use super::build::{Builder, at_least, less};
+use super::clocks::{Clocks, Times, gcd};
+use super::mailboxes::{Inbox, Outbox};
+use super::plan::Plan;
+use super::queue::Queue;
+use super::store::{Exposure, View};
+use crate::behavior::Timing;
+use crate::behavior::program::{PortId, Role, StateId};
+use crate::behavior::system::{Actor, ActorId, DatumId, Origin, Protocol, Sink, System, Transfer, member};
+
+/// The unit of a timed model that states no time: a millisecond.
+const NOMINAL_UNIT_PS: u64 = 1_000_000_000;
+
+pub struct World<'s> {
+    pub system: &'s System,
+    pub timing: Timing,
+    /// A tick in picoseconds, if the model has a clock.
+    pub unit: Option<u64>,
+    pub runners: Vec<Runner<'s>>,
+    pub data: Vec<Data>,
+    pub machines: Vec<super::modes::ModeSlots>,
+    pub watches: Vec<View>,
+    /// For each open source, its counts of events.
+    pub sources: Vec<super::open::SourceSlots>,
+    /// How many components are still starting. Nothing is dispatched until none is.
+    pub starting: Option<SlotId>,
+    /// What each delayed link holds back.
+    pub pending: FxHashMap<usize, Queue>,
+    pub handovers: Vec<Handover>,
+    outgoing: FxHashMap<Origin, Vec<usize>>,
+    incoming: FxHashMap<Sink, Vec<usize>>,
+}
+
+/// An actor and its slots.
+pub struct Runner<'s> {
+    pub id: ActorId,
+    pub actor: &'s Actor,
+    /// Its path, or the name of the root.
+    pub name: String,
+    pub component: ComponentId,
+    pub control: SlotId,
+    pub plan: Plan,
+    /// In ticks. It has none if it steps freely.
+    pub times: Option<Times>,
+    pub clocks: Clocks,
+    /// For each object that is a variable.
+    pub variables: Vec<Option<View>>,
+    pub inboxes: Vec<Inbox>,
+    pub outboxes: Vec<Outbox>,
+    /// The delayed links that it sends on, and those that it receives from.
+    pub delays: [Vec<usize>; 2],
+    /// The same for indices into [`World::handovers`].
+    pub handovers: [Vec<usize>; 2],
+}
+
+#[derive(Default)]
+pub struct Data {
+    pub view: Option<View>,
+    /// Whether more than one party reaches it.
+    pub is_shared: bool,
+    /// 0, or one more than the actor that holds it.
+    pub lock: Option<SlotId>,
+    is_read_first: bool,
+}
+
+/// An immediate link between two dispatched components.
+pub struct Handover {
+    pub link: usize,
+    pub sender: ActorId,
+    pub receiver: (ActorId, PortId),
+    /// Whether the receiver's job waits for the sender's to end.
+    pub waits: SlotId,
+}
+
+impl Runner<'_> {
+    pub fn at(&self, location: i64) -> Expr {
+        Expr::equal(self.control, location)
+    }
+
+    pub fn in_state(&self, state: StateId) -> Expr {
+        self.at(self.plan.location(state))
+    }
+
+    pub fn is_running(&self) -> Expr {
+        if self.times.is_some() { at_least(self.control, self.plan.resting) } else { Expr::FALSE }
+    }
+
+    /// Whether it has been dispatched, and its job has taken no step yet.
+    pub fn is_released(&self) -> Expr {
+        let first = self.plan.first_start();
+        Expr::all([at_least(self.control, first), less(self.control, first + self.plan.starts.len() as i64)])
+    }
+
+    pub fn elapsed(&self) -> Expr {
+        self.times.map_or(Expr::Const(0), |times| self.clocks.elapsed(times))
+    }
+}
+
+impl<'s> World<'s> {
+    pub fn new(system: &'s System, timing: Timing, net: &mut Builder) -> Self {
+        let (runners, machines, watches, sources, pending, handovers, outgoing, incoming) = Default::default();
+        let data = system.data.iter().map(|datum| Data { is_shared: datum.is_volatile, ..Data::default() }).collect();
+        let (unit, starting) = (None, None);
+        let mut world = Self {
+            system,
+            timing,
+            unit,
+            runners,
+            data,
+            machines,
+            watches,
+            sources,
+            starting,
+            pending,
+            handovers,
+            outgoing,
+            incoming,
+        };
+        let mut delays = vec![false; system.actors.len()];
+        for (index, link) in system.links.iter().enumerate() {
+            world.outgoing.entry(link.from).or_default().push(index);
+            world.incoming.entry(link.to).or_default().push(index);
+            if let (Origin::Port(sender, _), Transfer::Delayed) = (link.from, link.transfer) {
+                delays[sender.index()] = true;
+            }
+        }
+        let times = system
+            .actors
+            .iter()
+            .zip(delays)
+            .map(|(actor, delays)| Some(Times::new(actor, actor.dispatch?, timing, delays)));
+        let times: Vec<_> = times.collect();
+        if timing != Timing::Untimed && times.iter().any(Option::is_some) {
+            let all = times.iter().zip(&system.actors).filter_map(|(times, actor)| Some(times.as_ref()?.all(actor)));
+            world.unit = Some(Some(all.flatten().fold(0, gcd)).filter(|&unit| unit > 0).unwrap_or(NOMINAL_UNIT_PS));
+        }
+        world.find_sharing();
+        for (index, times) in times.into_iter().enumerate() {
+            let times = times.map(|times| times.in_units(world.unit.unwrap_or(1)));
+            let runner = world.runner(ActorId::at(index), times, net);
+            world.runners.push(runner);
+        }
+        net.forgettable = true;
+        let starting = world.runners.iter().filter(|runner| runner.clocks.starting.is_some()).count() as i64;
+        world.starting = (starting > 0).then(|| net.counter("'starting".into(), starting, starting));
+        world.add_timed_links(net);
+        world.add_machines(net);
+        world.add_sources(net);
+        for watch in &system.watches {
+            let view = net.store(&watch.names[0], &watch.ty, watch.span, Exposure::Hidden, false);
+            watch.names.iter().for_each(|name| net.alias(name, &view));
+            world.watches.push(view);
+        }
+        world
+    }
+
+    pub fn runner_of(&self, id: ActorId) -> &Runner<'s> {
+        &self.runners[id.index()]
+    }
+
+    /// Indices into [`System::links`].
+    pub fn links_from(&self, origin: Origin) -> &[usize] {
+        self.outgoing.get(&origin).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn links_to(&self, sink: Sink) -> &[usize] {
+        self.incoming.get(&sink).map_or(&[], Vec::as_slice)
+    }
+
+    fn find_sharing(&mut self) {
+        let mut first_user = FxHashMap::default();
+        for (index, actor) in self.system.actors.iter().enumerate() {
+            for (binding, object) in actor.bindings.iter().zip(&actor.program.objects) {
+                let Some((datum, _)) = binding else { continue };
+                let data = &mut self.data[datum.index()];
+                data.is_shared |= *first_user.entry(*datum).or_insert(index) != index;
+                data.is_read_first |= object.is_read_first;
+            }
+        }
+    }
+
+    fn runner(&mut self, id: ActorId, times: Option<Times>, net: &mut Builder) -> Runner<'s> {
+        let actor = &self.system.actors[id.index()];
+        let program = &actor.program;
+        let name = if actor.path.is_empty() { self.system.name.clone() } else { actor.path.clone() };
+        let component = add_component(net, &name, actor.span);
+        net.forgettable = !program.is_draft;
+        let plan = Plan::new(actor, net);
+        // Its names and range are filled in once its transitions have been cut into steps.
+        let control = net.slot(name.clone(), Kind::Int, Range::point(0), plan.location(program.initial_state()), false);
+        let variables = program.objects.iter().map(|object| {
+            let name = member(&actor.path, &object.name);
+            (object.role == Role::Variable)
+                .then(|| net.store(&name, &object.ty, object.span, Exposure::Named, object.is_read_first))
+        });
+        let variables = variables.collect();
+        for (datum, _) in actor.bindings.iter().flatten() {
+            self.add_datum(*datum, net);
+        }
+        let clocks = times.map(|times| Clocks::new(actor, times, &plan, self.unit, net)).unwrap_or_default();
+        let (inboxes, outboxes) = self.mailboxes(id, &plan, net);
+        let (delays, handovers) = Default::default();
+        Runner {
+            id,
+            actor,
+            name,
+            component,
+            control,
+            plan,
+            times,
+            clocks,
+            variables,
+            inboxes,
+            outboxes,
+            delays,
+            handovers,
+        }
+    }
+
+    fn add_datum(&mut self, id: DatumId, net: &mut Builder) {
+        let (datum, data) = (&self.system.data[id.index()], &mut self.data[id.index()]);
+        if data.view.is_none() {
+            // What others may write at any time is only chosen where it is read, so properties cannot see it.
+            let exposure = if datum.is_volatile { Exposure::Hidden } else { Exposure::Named };
+            data.view =
+                Some(net.store(&datum.name, &datum.ty, datum.span, exposure, data.is_read_first && !datum.is_volatile));
+            let holders = self.system.actors.len() as i64;
+            data.lock = data.is_shared.then(|| net.counter(format!("{}'lock", datum.name), holders, 0));
+        }
+    }
+
+    fn add_timed_links(&mut self, net: &mut Builder) {
+        for (index, link) in self.system.links.iter().enumerate() {
+            let (Origin::Port(sender, _), Sink::Port(receiver, port)) = (link.from, link.to) else { continue };
+            let [from, to] = [sender, receiver].map(|id| &self.runners[id.index()]);
+            let Some(times) = from.times else { continue };
+            let name = member(&to.actor.path, &to.actor.program.port(port).name);
+            match link.transfer {
+                Transfer::Delayed => {
+                    let waits = if times.protocol == Protocol::Aperiodic { 0 } else { times.period };
+                    let overlaps = match times.protocol {
+                        Protocol::Background => false,
+                        Protocol::Timed | Protocol::Hybrid => times.delay > Some(0),
+                        _ => times.delay > Some(waits),
+                    };
+                    if overlaps && self.unit.is_some() {
+                        let what = format!(
+                            "a delayed connection from `{}`, which can be dispatched again before its deadline,",
+                            from.name
+                        );
+                        net.refuse(
+                            what,
+                            link.span,
+                            "make the sender periodic or sporadic, with a Deadline within its Period",
+                        );
+                    }
+                    self.pending.insert(index, self.pending_queue(to, port, net));
+                    self.runners[sender.index()].delays[0].push(index);
+                    self.runners[receiver.index()].delays[1].push(index);
+                }
+                Transfer::Immediate if self.unit.is_some() && to.times.is_some() && sender != receiver => {
+                    let waits = net.flag(format!("{name}'waits"), false);
+                    self.runners[sender.index()].handovers[0].push(self.handovers.len());
+                    self.runners[receiver.index()].handovers[1].push(self.handovers.len());
+                    self.handovers.push(Handover { link: index, sender, receiver: (receiver, port), waits });
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+pub fn add_component(net: &mut Builder, name: &str, span: base::Span) -> ComponentId {
+    net.network.components.push(Component { name: name.into(), span: Some(span) });
+    ComponentId::at(net.network.components.len() - 1)
+}

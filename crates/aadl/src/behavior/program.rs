@@ -1,0 +1,342 @@
+//! The behaviour of one component or subprogram, with its names resolved and its types checked.
+
+use std::rc::Rc;
+
+use base::{Span, index_type};
+use model::{BinaryOp, UnaryOp};
+
+use super::types::Type;
+
+index_type!(ObjectId);
+index_type!(PortId);
+index_type!(StateId);
+
+#[derive(Debug, Default)]
+pub struct Program {
+    pub is_draft: bool,
+    /// A subprogram's parameters come first, in order.
+    pub objects: Vec<Object>,
+    pub ports: Vec<Port>,
+    /// Empty for a subprogram with no behaviour.
+    pub states: Vec<State>,
+    pub transitions: Vec<Transition>,
+    pub initializations: Vec<Action>,
+    /// The [`Time::unit_ps`] of each computation, those of called subprograms included.
+    pub computations: Vec<u64>,
+    /// The same for the time-outs of blocks.
+    pub block_timeouts: Vec<u64>,
+}
+
+impl Program {
+    pub fn object(&self, id: ObjectId) -> &Object {
+        &self.objects[id.index()]
+    }
+
+    pub fn port(&self, id: PortId) -> &Port {
+        &self.ports[id.index()]
+    }
+
+    pub fn state(&self, id: StateId) -> &State {
+        &self.states[id.index()]
+    }
+
+    pub fn initial_state(&self) -> StateId {
+        StateId::at(self.states.iter().position(|state| state.is_initial).unwrap_or(0))
+    }
+
+    pub fn state_ids(&self) -> impl Iterator<Item = StateId> + use<> {
+        (0..self.states.len()).map(StateId::at)
+    }
+
+    pub fn port_ids(&self) -> impl Iterator<Item = PortId> + use<> {
+        (0..self.ports.len()).map(PortId::at)
+    }
+
+    /// The transitions out of a state.
+    pub fn leaving(&self, state: StateId) -> impl Iterator<Item = &Transition> + Clone {
+        self.state(state).leaving.iter().map(|&transition| &self.transitions[transition])
+    }
+}
+
+/// Something that holds data, other than a port.
+#[derive(Debug)]
+pub struct Object {
+    pub name: String,
+    pub span: Span,
+    pub ty: Type,
+    pub role: Role,
+    /// Whether it may be read before it is written.
+    pub is_read_first: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Variable,
+    /// The variable of a `for` or `forall`.
+    Loop,
+    Parameter {
+        is_input: bool,
+        is_output: bool,
+    },
+    Subcomponent,
+    /// A data access feature.
+    Access {
+        is_writable: bool,
+    },
+}
+
+#[derive(Debug)]
+pub struct Port {
+    /// The path from its component, such as `bus.ready` or `lines[2]`.
+    pub name: String,
+    pub span: Span,
+    pub is_input: bool,
+    pub is_output: bool,
+    pub is_queued: bool,
+    /// A pure event port has none.
+    pub ty: Option<Type>,
+    pub uses: PortUses,
+}
+
+/// What the behaviour does with a port, so that unused bookkeeping is left out.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct PortUses {
+    pub is_read: bool,
+    pub is_counted: bool,
+    pub is_fresh_asked: bool,
+    pub is_assigned: bool,
+    pub is_sent: bool,
+    /// Its outgoing value may be used before all of it is written.
+    pub is_read_first: bool,
+}
+
+#[derive(Debug)]
+pub struct State {
+    pub name: String,
+    pub span: Span,
+    pub is_initial: bool,
+    pub is_complete: bool,
+    pub is_final: bool,
+    /// Indices into [`Program::transitions`].
+    pub leaving: Vec<usize>,
+}
+
+#[derive(Debug)]
+pub struct Transition {
+    pub span: Span,
+    pub target: StateId,
+    /// None is the lowest.
+    pub priority: Option<i64>,
+    pub condition: Condition,
+    /// The ports that `frozen` lists.
+    pub frozen: Vec<PortId>,
+    pub actions: Vec<Action>,
+    /// The in ports that the guard reads, and those that the actions read.
+    pub guard_ports: Vec<PortId>,
+    pub action_ports: Vec<PortId>,
+}
+
+impl Transition {
+    /// Of two enabled transitions, only the one with the higher rank may be taken.
+    pub fn rank(&self) -> (bool, Option<i64>) {
+        (!matches!(self.condition, Condition::Otherwise), self.priority)
+    }
+}
+
+#[derive(Debug)]
+pub enum Condition {
+    Guard(Value),
+    Otherwise,
+    /// Catches the time-out of a block.
+    Catch,
+    /// `on dispatch` alone.
+    Dispatch,
+    /// Any of the lists, with an event on each of its ports.
+    Triggers(Vec<Vec<PortId>>),
+    Stop,
+    /// `on dispatch timeout`, one Period after the last dispatch.
+    PeriodTimeout,
+    /// A time after the last job, or after the last event on one of the ports.
+    Timeout(Time, Vec<PortId>),
+}
+
+impl Condition {
+    pub fn is_dispatch(&self) -> bool {
+        !matches!(self, Self::Guard(_) | Self::Otherwise | Self::Catch)
+    }
+}
+
+/// `amount` times `unit_ps`. A constant time is one of its own unit.
+#[derive(Debug)]
+pub struct Time {
+    pub amount: Value,
+    pub unit_ps: u64,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum Action {
+    Assign(Place, Value),
+    AssignAny(Place),
+    Send(PortRef, Option<Value>),
+    Receive(PortRef, Option<Place>),
+    Freeze(PortRef),
+    /// Takes or gives back the lock of some data, or of all that the component can reach.
+    Lock {
+        data: Option<Place>,
+        takes: bool,
+    },
+    /// With its longest time.
+    Computation(Time),
+    Call(Call),
+    /// Each condition with its actions, then the actions after `else`.
+    If(Vec<(Value, Vec<Action>)>, Vec<Action>),
+    While {
+        condition: Value,
+        body: Vec<Action>,
+        tests_first: bool,
+    },
+    For(Loop),
+    /// Lists of actions that run in any order.
+    Set(Vec<Vec<Action>>, Span),
+    Timed(Vec<Action>, Time),
+}
+
+#[derive(Debug)]
+pub struct Loop {
+    pub variable: ObjectId,
+    pub over: Elements,
+    pub body: Vec<Action>,
+    /// True for `forall`.
+    pub is_unordered: bool,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum Elements {
+    Range(Value, Value),
+    Array(Place),
+    Queue(PortRef),
+}
+
+#[derive(Debug)]
+pub struct Call {
+    pub name: String,
+    pub callee: Rc<Program>,
+    pub arguments: Vec<Argument>,
+    /// The callee's out ports, each with a port of the caller that it is connected to.
+    pub ports: Vec<(PortId, PortId)>,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum Argument {
+    Value(Value),
+    Place(Place),
+    /// Nothing is connected to the parameter.
+    Missing,
+}
+
+#[derive(Clone, Debug)]
+pub enum Value {
+    Const(i64),
+    Read(Box<Place>),
+    Unary(UnaryOp, Box<Value>),
+    Binary(BinaryOp, Box<Value>, Box<Value>),
+    And(Vec<Value>),
+    Or(Vec<Value>),
+    /// Whether two records or arrays are equal.
+    Same(Box<Value>, Box<Value>),
+    Count(PortRef),
+    Fresh(PortRef),
+    /// `p?` as a value: the next item, which is taken.
+    Next(PortRef),
+    /// `p?` as a condition: whether there is an event, which is taken.
+    Take(PortRef),
+    /// Whether the component is in one of these modes.
+    InMode(Vec<String>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Place {
+    pub root: Root,
+    pub steps: Vec<Step>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum Root {
+    Object(ObjectId),
+    Port(PortRef),
+}
+
+#[derive(Clone, Debug)]
+pub enum Step {
+    Field(usize),
+    Index(Value),
+}
+
+#[derive(Clone, Debug)]
+pub enum PortRef {
+    One(PortId),
+    /// An element of an array of features, by an index that is known only at run time.
+    Indexed {
+        index: Box<Value>,
+        base: i64,
+        options: Vec<PortRef>,
+        span: Span,
+    },
+}
+
+impl PortRef {
+    /// Every port that it may stand for.
+    pub fn ports(&self) -> Vec<PortId> {
+        match self {
+            Self::One(port) => vec![*port],
+            Self::Indexed { options, .. } => options.iter().flat_map(Self::ports).collect(),
+        }
+    }
+}
+
+impl Place {
+    pub fn whole(root: Root, span: Span) -> Self {
+        Self { root, steps: Vec::new(), span }
+    }
+
+    /// The values that decide which place this is.
+    pub fn indices(&self) -> impl Iterator<Item = &Value> {
+        let of_port = match &self.root {
+            Root::Port(port) => port.indices(),
+            Root::Object(_) => Vec::new(),
+        };
+        of_port.into_iter().chain(self.steps.iter().filter_map(|step| match step {
+            Step::Index(index) => Some(index),
+            Step::Field(_) => None,
+        }))
+    }
+}
+
+impl PortRef {
+    pub fn indices(&self) -> Vec<&Value> {
+        match self {
+            Self::One(_) => Vec::new(),
+            Self::Indexed { index, options, .. } => options[0].indices().into_iter().chain([&**index]).collect(),
+        }
+    }
+}
+
+impl Value {
+    /// Calls `visit` on this value and on every one inside it.
+    pub fn walk<'v>(&'v self, visit: &mut impl FnMut(&'v Self)) {
+        visit(self);
+        let parts = match self {
+            Self::Const(_) | Self::InMode(_) => Vec::new(),
+            Self::Read(place) => place.indices().collect(),
+            Self::Unary(_, a) => vec![&**a],
+            Self::Binary(_, a, b) | Self::Same(a, b) => vec![&**a, &**b],
+            Self::And(parts) | Self::Or(parts) => parts.iter().collect(),
+            Self::Count(port) | Self::Fresh(port) | Self::Next(port) | Self::Take(port) => port.indices(),
+        };
+        parts.into_iter().for_each(|part| part.walk(visit));
+    }
+}

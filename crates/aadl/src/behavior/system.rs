@@ -1,0 +1,184 @@
+//! All that the execution model needs to know of an instance.
+
+use base::{Span, index_type};
+
+use super::program::{PortId, Program, Step};
+use super::types::Type;
+
+index_type!(ActorId);
+index_type!(DatumId);
+index_type!(MachineId);
+index_type!(SourceId);
+
+#[derive(Debug, Default)]
+pub struct System {
+    pub name: String,
+    pub actors: Vec<Actor>,
+    pub links: Vec<Link>,
+    pub data: Vec<Datum>,
+    pub machines: Vec<Machine>,
+    pub sources: Vec<Source>,
+    pub watches: Vec<Watch>,
+    /// Every string that the behaviour mentions.
+    pub strings: Vec<String>,
+    pub assumptions: Vec<String>,
+}
+
+/// The path of a member of the component at `path`. The root's path is empty.
+pub fn member(path: &str, name: &str) -> String {
+    if path.is_empty() { name.into() } else { format!("{path}.{name}") }
+}
+
+/// Something is active if each of these machines is in one of the modes beside it.
+pub type Activity = Vec<(MachineId, Vec<usize>)>;
+
+/// A component with behaviour.
+#[derive(Debug)]
+pub struct Actor {
+    pub path: String,
+    pub span: Span,
+    pub program: Program,
+    /// None if it steps freely.
+    pub dispatch: Option<Dispatch>,
+    pub active: Activity,
+    /// The machine whose modes are its own, with the name that it gives to each.
+    pub modes: Option<(MachineId, Vec<String>)>,
+    /// Whether its queues outlast a mode in which it is inactive.
+    pub holds_queues: bool,
+    /// One for each port.
+    pub queueing: Vec<Queueing>,
+    /// For each object that is a subcomponent or an access feature, the data and the part of it that it stands for.
+    pub bindings: Vec<Option<(DatumId, Vec<Step>)>>,
+}
+
+/// Times are in picoseconds.
+#[derive(Clone, Copy, Debug)]
+pub struct Dispatch {
+    pub protocol: Protocol,
+    /// 0 where the protocol has none.
+    pub period: u64,
+    pub offset: u64,
+    pub deadline: Option<u64>,
+    pub longest_execution: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Protocol {
+    Periodic,
+    Aperiodic,
+    Sporadic,
+    Timed,
+    Hybrid,
+    Background,
+}
+
+impl Protocol {
+    pub fn is_triggered(self) -> bool {
+        !matches!(self, Self::Periodic | Self::Background)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Queueing {
+    /// [`i64::MAX`] for no bound.
+    pub size: i64,
+    pub overflow: Overflow,
+    pub dequeue: Dequeue,
+    pub urgency: i64,
+    /// Whether `on dispatch` alone answers to it.
+    pub may_trigger: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Overflow {
+    DropOldest,
+    DropNewest,
+    Error,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dequeue {
+    One,
+    All,
+    /// Up to this many can be read, and those that are not stay in the queue.
+    Several(i64),
+}
+
+/// A connection from its ultimate source to a place where it has an effect.
+#[derive(Debug)]
+pub struct Link {
+    pub from: Origin,
+    pub to: Sink,
+    pub transfer: Transfer,
+    pub active: Activity,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Origin {
+    Port(ActorId, PortId),
+    Open(SourceId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Sink {
+    Port(ActorId, PortId),
+    /// A machine, and one of its triggers.
+    Trigger(MachineId, usize),
+    /// An index into [`System::watches`].
+    Watch(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Transfer {
+    Sampled,
+    Immediate,
+    Delayed,
+}
+
+/// A port whose output the model leaves open.
+#[derive(Debug)]
+pub struct Source {
+    pub name: String,
+    pub span: Span,
+    pub ty: Option<Type>,
+}
+
+/// The last value to pass some ports that belong to no actor, kept for properties to read.
+#[derive(Debug)]
+pub struct Watch {
+    pub names: Vec<String>,
+    pub ty: Type,
+    pub span: Span,
+}
+
+/// A data component.
+#[derive(Debug)]
+pub struct Datum {
+    pub name: String,
+    pub span: Span,
+    pub ty: Type,
+    /// Whether something without behaviour may write it.
+    pub is_volatile: bool,
+}
+
+/// The modes of a component.
+#[derive(Debug)]
+pub struct Machine {
+    pub path: String,
+    pub span: Span,
+    pub modes: Vec<(String, Span)>,
+    pub initial: usize,
+    pub switches: Vec<Switch>,
+    pub triggers: Vec<String>,
+    pub active: Activity,
+}
+
+#[derive(Debug)]
+pub struct Switch {
+    pub from: usize,
+    pub to: usize,
+    /// Indices into [`Machine::triggers`], of which any will do.
+    pub triggers: Vec<usize>,
+    pub span: Span,
+}

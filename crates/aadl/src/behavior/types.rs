@@ -1,0 +1,123 @@
+//! The types of data that behaviour computes with.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use base::{Span, index_type};
+use model::{Kind, Range};
+
+index_type! {
+    /// A type with no representation, which its use may reveal.
+    OpenId
+}
+
+#[derive(Clone, Debug)]
+pub struct Type {
+    pub shape: Shape,
+    /// A value for each cell, field by field, or one for all. It overrides those of the parts.
+    pub initial: Option<Rc<[i64]>>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Shape {
+    Bool,
+    Int(Range),
+    /// The range is encoded, as the values are.
+    Float(Range),
+    Enum(Arc<[String]>),
+    /// An index into the model's strings, with those that the type lists, if any.
+    Text(Option<Rc<[i64]>>),
+    Record(Rc<Record>),
+    Array(Rc<Array>),
+    Open(OpenId),
+    /// After an error. It fits everywhere, so that one slip is one message.
+    Unknown,
+}
+
+#[derive(Debug)]
+pub struct Record {
+    pub fields: Vec<(String, Type)>,
+    cells: u64,
+    columns: usize,
+}
+
+#[derive(Debug)]
+pub struct Array {
+    pub element: Type,
+    pub len: u32,
+    /// The first index: 0 or 1.
+    pub base: i64,
+    /// The declaration and which of its dimensions this is.
+    pub origin: (Span, usize),
+}
+
+impl From<Shape> for Type {
+    fn from(shape: Shape) -> Self {
+        Self { shape, initial: None }
+    }
+}
+
+impl Shape {
+    pub const INT: Self = Self::Int(Range::ALL);
+
+    pub fn float() -> Self {
+        Self::Float(Range::new(Kind::encode_float(f64::MIN), Kind::encode_float(f64::MAX)))
+    }
+
+    pub fn record(fields: Vec<(String, Type)>) -> Self {
+        let cells = fields.iter().fold(0, |sum: u64, (_, field)| sum.saturating_add(field.cells()));
+        let columns = fields.iter().fold(0, |sum: usize, (_, field)| sum.saturating_add(field.columns()));
+        Self::Record(Rc::new(Record { fields, cells, columns }))
+    }
+}
+
+impl Type {
+    pub fn is_scalar(&self) -> bool {
+        !matches!(self.shape, Shape::Record(_) | Shape::Array(_))
+    }
+
+    /// Whether any part of it has an initial value.
+    pub fn has_initial(&self) -> bool {
+        self.initial.is_some()
+            || match &self.shape {
+                Shape::Record(record) => record.fields.iter().any(|(_, field)| field.has_initial()),
+                Shape::Array(array) => array.element.has_initial(),
+                _ => false,
+            }
+    }
+
+    /// How many numbers a value is made of.
+    pub fn cells(&self) -> u64 {
+        match &self.shape {
+            Shape::Record(record) => record.cells,
+            Shape::Array(array) => array.element.cells().saturating_mul(array.len.into()),
+            _ => 1,
+        }
+    }
+
+    /// How many scalar fields it has, where an array counts as one element.
+    pub fn columns(&self) -> usize {
+        match &self.shape {
+            Shape::Record(record) => record.columns,
+            Shape::Array(array) => array.element.columns(),
+            _ => 1,
+        }
+    }
+
+    /// The type with an article, for a message.
+    pub fn describe(&self) -> String {
+        match &self.shape {
+            Shape::Bool => "a Boolean".into(),
+            Shape::Int(_) => "an integer".into(),
+            Shape::Float(_) => "a float".into(),
+            Shape::Enum(names) => format!("one of ({})", names.join(", ")),
+            Shape::Text(_) => "a string".into(),
+            Shape::Record(record) => {
+                let names: Vec<_> = record.fields.iter().map(|(name, _)| name.as_str()).collect();
+                format!("a record of ({})", names.join(", "))
+            }
+            Shape::Array(array) => format!("an array of {}, each {}", array.len, array.element.describe()),
+            Shape::Open(_) | Shape::Unknown => "a value with no representation".into(),
+        }
+    }
+}
