@@ -112,8 +112,7 @@ impl<'a> Job<'a> {
     pub fn coverage(&self, watched: &[Probe]) -> Coverage {
         let (space, network) = (&self.search.space, self.setting().program.network);
         let marks = (0..network.marks.len()).map(MarkId::at);
-        let mut reached: Vec<_> = marks.clone().map(|mark| space.first_at(Site::Mark(mark)).is_some()).collect();
-        space.start.marks.iter().for_each(|mark| reached[mark.index()] = true);
+        let reached = space.reached();
         let early = (!self.search.is_complete()).then_some(Gap::Early);
         let mut gaps: Vec<_> = self.stop.map(Gap::Stopped).or(early).into_iter().collect();
         gaps.extend(

@@ -1,4 +1,5 @@
 //! Random walks that find values which a breadth-first search would meet late, when repacking is dear.
+//! They also reach most marks, which the compiled rules can then leave out.
 
 use std::ops::ControlFlow;
 
@@ -7,7 +8,7 @@ use model::{Interpreter, Outcome, Range, State};
 use super::Widths;
 use crate::program::Program;
 
-pub fn sample(program: &Program<'_>, start: &State, widths: &mut Widths<'_>) {
+pub fn sample(program: &Program<'_>, start: &State, widths: &mut Widths<'_>, reached: &mut [bool]) {
     let network = program.network;
     let mut random = fastrand::Rng::with_seed(0);
     let mut interpreter = Interpreter::new(network);
@@ -20,6 +21,7 @@ pub fn sample(program: &Program<'_>, start: &State, widths: &mut Widths<'_>) {
         for &rule in rules {
             let _ = interpreter.fire(network.rule(rule), &mut state, |firing| {
                 work += 1 + firing.writes.len() / 8 + firing.iterations as usize / 8;
+                firing.marks.iter().for_each(|mark| reached[mark.index()] = true);
                 if firing.outcome == Outcome::Successor {
                     firings += 1;
                     if random.u32(..firings) == 0 {

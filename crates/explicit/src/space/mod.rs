@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 use base::{Budget, Stop};
 pub use graph::Graph;
-use model::State;
+use model::{MarkId, State};
 pub use start::Start;
 pub use thin::THIN;
 pub use worker::{Origin, Pause, Worker};
@@ -80,6 +80,8 @@ pub struct Space<'a> {
     /// The first does all the work that is not shared out.
     pub workers: Vec<Worker>,
     pub start: Start,
+    /// The marks that are known to be reachable, beside those in the workers' hits.
+    reached: Vec<bool>,
     widths: Widths<'a>,
     fans: Vec<usize>,
     run_ahead: thin::RunAhead,
@@ -108,6 +110,7 @@ impl<'a> Space<'a> {
             shared,
             workers,
             start,
+            reached: vec![false; program.network.marks.len()],
             widths,
             fans: Vec::new(),
             run_ahead: Default::default(),
@@ -143,6 +146,12 @@ impl<'a> Space<'a> {
     pub fn first_at(&self, site: Site) -> Option<Id> {
         let at = self.shared.setting.program.site_index(site);
         self.workers.iter().map(|worker| worker.steps.hits[at]).min().filter(|&id| id != Id::MAX)
+    }
+
+    /// Whether each mark is known to be reachable.
+    pub fn reached(&self) -> Vec<bool> {
+        let is_hit = |at| self.first_at(Site::Mark(MarkId::at(at))).is_some();
+        self.reached.iter().enumerate().map(|(at, &known)| known || is_hit(at)).collect()
     }
 
     pub fn state(&self, id: Id) -> State {

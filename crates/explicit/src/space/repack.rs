@@ -62,13 +62,14 @@ impl Space<'_> {
     fn generate_code(&mut self) -> Result<(), Halt> {
         let setting = self.shared.setting;
         self.shared.code =
-            Code::compile(setting.program, &self.shared.layout, setting.crew, setting.budget).map(Arc::new);
+            Code::compile(setting.program, &self.shared.layout, &self.reached(), setting.crew, setting.budget)
+                .map(Arc::new);
         Ok(setting.budget.poll()?)
     }
 
     fn explore_ahead(&mut self, from: Id) {
         if self.shared.setting.pace == Pace::Tuned {
-            sample(self.shared.setting.program, &self.state(from), &mut self.widths);
+            sample(self.shared.setting.program, &self.state(from), &mut self.widths, &mut self.reached);
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use model::{End, Failure, Firing, Interpreter, MarkId, MarkKind, Outcome, Trace};
+use model::{End, Failure, Firing, Interpreter, MarkKind, Outcome, Trace};
 
 use super::{Halt, Space};
 use crate::store::Id;
@@ -12,7 +12,6 @@ use crate::store::Id;
 pub struct Start {
     /// The initial states have the ids below this.
     pub count: Id,
-    pub marks: Vec<MarkId>,
     pub error: Option<Trace>,
     pub limit: Option<Failure>,
     /// There may be other initial states.
@@ -38,10 +37,8 @@ impl Space<'_> {
     fn add_outcome(&mut self, firing: &Firing<'_>) -> Result<(), Halt> {
         let (network, budget) = (self.shared.setting.program.network, self.shared.setting.budget);
         for mark in firing.marks {
-            if !self.start.marks.contains(mark) {
-                self.start.marks.push(*mark);
-                self.start.is_open |= network.marks[mark.index()].kind == MarkKind::Sampled;
-            }
+            self.reached[mark.index()] = true;
+            self.start.is_open |= network.marks[mark.index()].kind == MarkKind::Sampled;
         }
         match firing.outcome {
             Outcome::Discarded => {}

@@ -64,6 +64,8 @@ pub struct Emitter<'a> {
     pub code: FunctionBuilder<'a>,
     pub program: &'a Program<'a>,
     pub layout: &'a Layout,
+    /// The marks that need not be reported again.
+    pub reached: &'a [bool],
     pub frame: Value,
     pub state: Value,
     /// The state's word, if it has only one.

@@ -38,8 +38,15 @@ enum Job {
 }
 
 impl<'a> Code<'a> {
-    /// Gives nothing if the budget runs out, or if this machine cannot compile or run generated code.
-    pub fn compile(program: &'a Program<'a>, layout: &Layout, crew: &Crew, budget: &Budget) -> Option<Self> {
+    /// Gives nothing if the budget runs out, or if this machine cannot compile or run generated code. The code does
+    /// not report the marks that are already `reached`.
+    pub fn compile(
+        program: &'a Program<'a>,
+        layout: &Layout,
+        reached: &[bool],
+        crew: &Crew,
+        budget: &Budget,
+    ) -> Option<Self> {
         let mut flags = settings::builder();
         flags.set("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" }).ok()?;
         flags.set("unwind_info", "false").ok()?;
@@ -55,7 +62,7 @@ impl<'a> Code<'a> {
         let compiled = Mutex::new(vec![None; jobs.len()]);
         crew.for_each(jobs.len(), |at| {
             if budget.poll().is_ok() {
-                let (function, reserve) = part::build(&*isa, program, layout, &jobs[at]);
+                let (function, reserve) = part::build(&*isa, program, layout, reached, &jobs[at]);
                 let mut context = Context::for_function(function);
                 let code = context.compile(&*isa, &mut ControlPlane::default());
                 debug_assert!(code.is_ok(), "{code:?}");

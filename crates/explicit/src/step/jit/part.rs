@@ -23,7 +23,13 @@ pub fn signature(isa: &dyn TargetIsa) -> Signature {
 }
 
 /// Also gives the words of output that the function needs free.
-pub fn build(isa: &dyn TargetIsa, program: &Program<'_>, layout: &Layout, job: &Job) -> (Function, usize) {
+pub fn build(
+    isa: &dyn TargetIsa,
+    program: &Program<'_>,
+    layout: &Layout,
+    reached: &[bool],
+    job: &Job,
+) -> (Function, usize) {
     let mut function = Function::with_name_signature(UserFuncName::default(), signature(isa));
     let mut context = FunctionBuilderContext::new();
     let mut code = FunctionBuilder::new(&mut function, &mut context);
@@ -35,6 +41,7 @@ pub fn build(isa: &dyn TargetIsa, program: &Program<'_>, layout: &Layout, job: &
         code,
         program,
         layout,
+        reached,
         frame,
         state,
         only_word: None,

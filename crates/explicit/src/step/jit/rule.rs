@@ -6,7 +6,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
 use cranelift_frontend::Variable;
-use model::{BinaryOp, Expr, MAX_ITERATIONS, Place, Rule, RuleId, SlotId, Stmt};
+use model::{BinaryOp, Expr, MAX_ITERATIONS, MarkId, Place, Rule, RuleId, SlotId, Stmt};
 
 use super::emitter::{Base, Binding, Emitter, Name, Number, trusted};
 use super::expr::Truth;
@@ -40,6 +40,11 @@ impl Emitter<'_> {
         }
     }
 
+    /// Whether reaching the mark again would tell nothing.
+    fn is_spent(&self, mark: MarkId) -> bool {
+        self.reached[mark.index()] && self.program.site_flags(Site::Mark(mark)) == 0
+    }
+
     /// Whether the effect is short and harmless, so that it may be computed even where the guard is false.
     fn is_plain(&self, rule: &Rule) -> bool {
         let small = |value: i64| value.unsigned_abs() < 1 << 56;
@@ -51,9 +56,10 @@ impl Emitter<'_> {
                 _ => false,
             },
             Stmt::Assign(Place::Slot(_), Expr::Const(value)) => small(*value),
+            Stmt::Mark(mark) => self.is_spent(*mark),
             _ => matches!(statement, Stmt::Forget(slot) if small(self.program.network.slot(*slot).initial)),
         };
-        !can_fail(&rule.guard) && rule.effect.len() <= 12 && rule.effect.iter().all(plain)
+        !can_fail(&rule.guard) && rule.effect.len() <= 16 && rule.effect.iter().all(plain)
     }
 
     /// Whether a guard holds is hard to predict. So the successor is always written, and kept only if it does.
@@ -215,6 +221,7 @@ impl Emitter<'_> {
                 let failure = self.failure(|_| Site::Fault(*fault));
                 self.leave(failure);
             }
+            Stmt::Mark(mark) if self.is_spent(*mark) => {}
             Stmt::Mark(mark) => self.hit(Site::Mark(*mark)),
             Stmt::Forget(slot) => self.assign(Name::Slot(*slot), Number::constant(network.slot(*slot).initial), scope),
         }
