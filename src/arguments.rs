@@ -88,7 +88,7 @@ Examples:
   archcheck simulate examples/mutex.aadl --random 10 --seed 1")]
     Simulate(Simulate),
     /// Read, resolve and type-check, without running anything
-    #[command(after_help = "Example:\n  archcheck lint examples")]
+    #[command(after_help = "Example:\n  archcheck lint examples/infusion_pump.aadl")]
     Lint {
         #[command(flatten)]
         model: Model,

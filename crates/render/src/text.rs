@@ -5,6 +5,7 @@ use std::fmt::Display;
 use std::io::Write;
 
 use anstyle::{AnsiColor, Style};
+use unicode_width::UnicodeWidthStr;
 
 pub(crate) const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();
@@ -59,11 +60,19 @@ pub(crate) fn count(number: u64, noun: &str) -> String {
     format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
 }
 
-/// The first `most` of `items`, and how many more there are.
-pub(crate) fn list(mut items: impl Iterator<Item = String>, most: usize) -> String {
-    let first = items.by_ref().take(most).collect::<Vec<_>>().join(", ");
-    match items.count() {
-        0 => first,
-        more => format!("{first} and {} more", grouped(more as u64)),
+/// The first `most` of `items` and how many more there are, broken into lines of about `width` columns.
+pub(crate) fn list(mut items: impl Iterator<Item = String>, most: usize, width: usize) -> String {
+    let mut shown: Vec<_> = items.by_ref().take(most).map(|item| harmless(&item).into_owned()).collect();
+    shown.extend(Some(items.count()).filter(|&more| more > 0).map(|more| format!("and {} more", grouped(more as u64))));
+    let (mut text, mut column) = (String::new(), 0);
+    for item in shown {
+        if column > 0 {
+            let fits = column + 2 + item.width() <= width;
+            text += if fits { ", " } else { ",\n" };
+            column = if fits { column + 2 } else { 0 };
+        }
+        column += item.width();
+        text += &item;
     }
+    text
 }

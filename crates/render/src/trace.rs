@@ -13,12 +13,13 @@ use crate::text::{BAD, DOUBTFUL, FAINT, Text, grouped, harmless, list};
 /// Of a longer trace, only so many rows at each end are shown.
 const END_ROWS: usize = 60;
 
-/// The most values on one line.
-const MAX_VALUES: usize = 16;
+/// The most values in one list.
+const MAX_VALUES: usize = 24;
 
-/// A wider cell sticks out, and does not widen its column.
+/// Changes wrap at this width. Any other cell that is wider sticks out.
 const MAX_COLUMN: usize = 48;
 
+/// The changes may have several lines.
 type Row = [String; 6];
 
 /// How a table's rows are laid out.
@@ -29,7 +30,7 @@ impl Columns {
         let mut widths = [0; 6];
         for row in rows {
             for (width, cell) in widths.iter_mut().zip(&row) {
-                *width = cell.width().min(MAX_COLUMN).max(*width);
+                *width = cell.lines().map(str::width).max().unwrap_or(0).min(MAX_COLUMN + 1).max(*width);
             }
         }
         Self(widths)
@@ -55,22 +56,22 @@ fn row(number: usize, steps: &[&Step], (unit, length): (&str, u128)) -> Row {
     }
     // The action already says which state its own component moves to.
     changes.retain(|change| !(matches!(change.to, Value::State(_)) && action.label.contains(&change.to.to_string())));
-    let changes = changes.iter().map(|Change { name, from, to }| {
-        let own = name.strip_prefix(action.component.as_str()).and_then(|rest| rest.strip_prefix('.'));
-        format!("{} {from} -> {to}", own.unwrap_or(name))
-    });
+    let own = format!("{}.", action.component);
+    changes.sort_by_key(|change| !change.name.starts_with(&own));
+    let changes = changes
+        .iter()
+        .map(|Change { name, from, to }| format!("{} {from} -> {to}", name.strip_prefix(&own).unwrap_or(name)));
     let place = action.place.as_ref().map(|(file, line)| {
         format!("{}:{line}", Path::new(file).file_name().map_or(file.into(), |name| name.to_string_lossy()))
     });
     [
         if steps.len() == 1 { number.to_string() } else { format!("{number}-{}", number + steps.len() - 1) },
         last.time.map_or(String::new(), |time| format!("{} {unit}", time.0 / length)),
-        action.component.clone(),
-        if action.is_tick { "time passes".into() } else { action.label.clone() },
-        list(changes, MAX_VALUES),
-        place.unwrap_or_default(),
+        harmless(&action.component).into(),
+        harmless(&action.label).into(),
+        list(changes, MAX_VALUES, MAX_COLUMN),
+        harmless(&place.unwrap_or_default()).into(),
     ]
-    .map(|cell| harmless(&cell).into_owned())
 }
 
 /// The steps of each row. A run of ticks is one, unless something starts in the middle of it.
@@ -92,21 +93,28 @@ fn equations<'a>(values: impl Iterator<Item = &'a (Arc<str>, Value)>) -> String 
         Value::State(state) => format!("{name} in {state}"),
         _ => format!("{name} = {value}"),
     };
-    harmless(&list(values.map(equation), MAX_VALUES)).into_owned()
+    list(values.map(equation), MAX_VALUES, 2 * MAX_COLUMN).replace('\n', "\n    ")
 }
 
 impl<W: Write> Text<W> {
     fn row(&mut self, row: &Row, Columns(widths): &Columns) -> io::Result<()> {
+        let padding = |column: usize, cell: &str| " ".repeat(widths[column].saturating_sub(cell.width()));
         let mut line = String::new();
-        for (column, (cell, &width)) in row[..5].iter().zip(widths).enumerate().filter(|(_, (_, width))| **width > 0) {
-            let padding = " ".repeat(width.saturating_sub(cell.width()));
+        for (column, cell) in row[..4].iter().enumerate().filter(|&(column, _)| widths[column] > 0) {
+            let padding = padding(column, cell);
             line += &if column < 2 { format!("  {padding}{cell}") } else { format!("  {cell}{padding}") };
-            line += if column > 2 { " " } else { "" };
+        }
+        let (indent, mut changes) = (" ".repeat(line.width()), row[4].lines());
+        let first = changes.next().unwrap_or_default();
+        if widths[4] > 0 {
+            line += &format!("   {first}{}", padding(4, first));
         }
         if row[5].is_empty() {
-            return writeln!(self.out, "{}", line.trim_end());
+            writeln!(self.out, "{}", line.trim_end())?;
+        } else {
+            writeln!(self.out, "{line}   {}", self.paint(FAINT, &row[5]))?;
         }
-        writeln!(self.out, "{line}  {}", self.paint(FAINT, &row[5]))
+        changes.try_for_each(|more| writeln!(self.out, "{indent}   {more}"))
     }
 
     pub(crate) fn trace(&mut self, trace: &Trace, in_full: bool) -> io::Result<()> {

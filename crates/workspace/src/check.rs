@@ -69,16 +69,19 @@ pub(crate) fn check(input: &Input, search: &Search, asked: &[Asked], report: &mu
         watched: bound.iter().flat_map(|one| &one.pivots).map(|(pivot, _)| pivot.clone()).collect(),
         any_finding: written.is_empty(),
     };
-    let checked = explicit::check(&network, &query, &search.options())?;
+    let mut checked = explicit::check(&network, &query, &search.options())?;
     coverage::record(&checked.coverage, &network, report);
     warn_of_weak_properties(&written, &bound, &checked, report);
 
     let unknown = coverage::why_unknown(&checked.coverage, &network, report);
     let sources = report.sources.clone();
     let mut narrator = Narrator::new(&network, &sources);
-    for (at, (heading, answer)) in headings.into_iter().zip(&checked.properties).enumerate() {
-        let is_about_deadlock = written.get(at).is_none_or(mentions_deadlock);
-        let mut shown = if is_about_deadlock { controls(&network) } else { Vec::new() };
+    for (at, (heading, answer)) in headings.into_iter().zip(&mut checked.properties).enumerate() {
+        let mut shown = Vec::new();
+        if let Some(trace) = answer.trace.as_mut().filter(|_| written.get(at).is_none_or(mentions_deadlock)) {
+            narrator.note_if_stuck(trace);
+            shown = controls(&network);
+        }
         bound[at].ctl.atoms().into_iter().for_each(|atom| atom.reads(&mut |slot| shown.push(slot)));
         let mut result = finding(heading, answer, &unknown, &shown, &mut narrator)?;
         if written.is_empty() && answer.verdict == explicit::Verdict::Fails {

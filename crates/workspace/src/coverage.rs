@@ -1,10 +1,13 @@
 //! What a search covered, in words: why a verdict is unknown, and which warnings it earned.
 
-use base::{Diagnostic, Span, Stop};
+use std::hash::Hash;
+
+use base::{Diagnostic, Stop};
 use explicit::{Coverage, Gap};
 use model::{Mark, MarkKind, Network};
 use rustc_hash::FxHashMap;
 
+use crate::job::some_of;
 use crate::trace::place;
 use crate::{Counts, Report, Value};
 
@@ -21,21 +24,44 @@ pub(crate) fn record(coverage: &Coverage, network: &Network, report: &mut Report
         MarkKind::Coverage => !**reached && complete,
         MarkKind::Sampled => false,
     };
+    let marks = network.marks.iter().zip(&coverage.reached).filter(earns_warning).map(|(mark, _)| mark);
+
     // The instances of one declaration share a warning.
-    let mut groups: Vec<(&Mark, usize)> = Vec::new();
-    let mut by_place = FxHashMap::<(Span, bool), usize>::default();
-    for (mark, _) in network.marks.iter().zip(&coverage.reached).filter(earns_warning) {
-        let key = mark.span.map(|span| (span, mark.kind == MarkKind::Hazard));
-        let at = key.map_or(groups.len(), |key| *by_place.entry(key).or_insert(groups.len()));
-        match groups.get_mut(at) {
-            Some((first, others)) => *others += usize::from(first.message != mark.message),
-            None => groups.push((mark, 0)),
+    let by_place = grouped(marks, |mark| mark.span.map(|span| (span, mark.kind == MarkKind::Hazard)));
+    let told = by_place.into_iter().map(|marks| {
+        let others = marks.iter().filter(|other| other.message != marks[0].message).count();
+        (marks[0], others)
+    });
+    // So do the things of one kind that one component never does, whose messages differ only in the last name.
+    let alike = grouped(told, |(mark, others)| Some((last_name(mark)?.0, *others)));
+    report.diagnostics.extend(alike.into_iter().map(|group| {
+        let (first, others) = group[0];
+        let mut message = first.message.clone();
+        if group.len() > 1 {
+            let names = group[1..].iter().filter_map(|(mark, _)| Some(last_name(mark)?.1));
+            message += &format!(", nor {}", some_of(names));
         }
-    }
-    report.diagnostics.extend(groups.into_iter().map(|(mark, others)| {
-        let more = if others == 0 { String::new() } else { format!(" (and {others} more here)") };
-        Diagnostic::warning(format!("{}{more}", mark.message)).at(mark.span)
+        if others > 0 {
+            message += &format!(" (likewise {others} more)");
+        }
+        Diagnostic::warning(message).at(first.span)
     }));
+}
+
+/// The message of a mark that was never reached, in two parts: up to the quoted name that ends it, and that name.
+fn last_name(mark: &Mark) -> Option<(&str, &str)> {
+    mark.message.strip_suffix('`')?.rsplit_once('`').filter(|_| mark.kind == MarkKind::Coverage)
+}
+
+/// Groups in the order of their first items. An item without a key stands alone.
+fn grouped<T, K: Hash + Eq>(items: impl Iterator<Item = T>, key: impl Fn(&T) -> Option<K>) -> Vec<Vec<T>> {
+    let (mut groups, mut places) = (Vec::<Vec<T>>::new(), FxHashMap::default());
+    for item in items {
+        let at = key(&item).map_or(groups.len(), |key| *places.entry(key).or_insert(groups.len()));
+        groups.resize_with(groups.len().max(at + 1), Vec::new);
+        groups[at].push(item);
+    }
+    groups
 }
 
 pub(crate) fn why_unknown(coverage: &Coverage, network: &Network, report: &Report) -> String {

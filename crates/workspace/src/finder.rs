@@ -27,11 +27,12 @@ struct Listing {
     declared: FxHashMap<String, usize>,
 }
 
+pub(crate) fn is_aadl(path: &Path) -> bool {
+    path.extension().is_some_and(|end| end.eq_ignore_ascii_case("aadl") || end.eq_ignore_ascii_case("aadl2"))
+}
+
 /// The AADL files down to `depth` levels below `folder`, in the order of their paths. Hidden ones are left out.
 pub(crate) fn aadl_files(folder: &Path, depth: usize) -> impl Iterator<Item = walkdir::Result<PathBuf>> {
-    let is_aadl = |path: &Path| {
-        path.extension().is_some_and(|end| end.eq_ignore_ascii_case("aadl") || end.eq_ignore_ascii_case("aadl2"))
-    };
     let is_hidden = |entry: &walkdir::DirEntry| entry.file_name().as_encoded_bytes().starts_with(b".");
     let entries = WalkDir::new(folder).max_depth(depth).follow_links(true).sort_by_file_name().into_iter();
     entries.filter_entry(move |entry| entry.depth() == 0 || !is_hidden(entry)).filter_map(move |entry| match entry {

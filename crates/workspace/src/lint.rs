@@ -12,6 +12,7 @@ pub(crate) fn lint(input: &Input, syntax_only: bool, report: &mut Report) -> Don
     report.linted = Some(given.files.len());
     report.diagnostics.extend(given.files.iter().flat_map(|file| file.syntax.diagnostics.clone()));
     if syntax_only {
+        report.diagnostics.extend(given.files.iter().flat_map(|file| aadl_syntax::behavior::diagnostics(&file.tree)));
         return Ok(());
     }
     let loaded = given.resolve(&input.libraries, report);
@@ -19,7 +20,7 @@ pub(crate) fn lint(input: &Input, syntax_only: bool, report: &mut Report) -> Don
     let used = model.used_from(model.given_classifiers());
     loaded.report_syntax(&used, report);
     report.diagnostics.extend(model.lint());
-    report.diagnostics.extend(lower::check_behavior(model, &used));
+    report.diagnostics.extend(aadl::behavior::check(model, &used));
 
     let annexes = used.iter().flat_map(|&id| &model[id].annexes);
     let declared: Vec<_> = annexes.filter(|annex| annex.kind == AnnexKind::Properties).collect();

@@ -7,7 +7,7 @@ use aadl_syntax::{Kind, Tree};
 use base::{Diagnostic, FileId, Severity};
 use rustc_hash::FxHashSet;
 
-use crate::finder::{Finder, aadl_files};
+use crate::finder::{Finder, aadl_files, is_aadl};
 use crate::job::{Done, Halt};
 use crate::{Input, Report};
 
@@ -43,18 +43,21 @@ impl Given {
     pub fn read(input: &Input, report: &mut Report) -> Done<Self> {
         let errors_before = report.diagnostics.len();
         let mut given = Self { files: Vec::new(), root: input.root.clone(), first: "".into(), read: <_>::default() };
+        let mut folders = Vec::new();
         for written in &input.paths {
             let path = given.split_root(written, report);
             if given.first.as_os_str().is_empty() {
                 given.first = path.into();
             }
             if path.is_dir() {
-                given.read_folder(path, report);
+                folders.push(path);
             } else {
                 let file = given.parse(path, true, report);
                 given.files.extend(file);
             }
         }
+        // A file that is named, and lies in a given folder too, counts as named.
+        folders.into_iter().for_each(|folder| given.read_folder(folder, report));
         for library in input.libraries.iter().filter(|library| !library.is_dir()) {
             report.refuse(Diagnostic::error(format!("the library `{}` is not a folder", library.display())));
         }
@@ -87,7 +90,7 @@ impl Given {
                     is_empty = false;
                 }
                 // A broken link that is no model does no harm.
-                Err(error) if error.path().is_some_and(|path| !path.exists() && !path.ends_with(".aadl")) => {}
+                Err(error) if error.path().is_some_and(|path| !path.exists() && !is_aadl(path)) => {}
                 Err(error) => report.diagnostics.push(Diagnostic::error(error.to_string())),
             }
         }

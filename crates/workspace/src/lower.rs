@@ -1,7 +1,6 @@
 //! From an instance to the network that engines search.
 
-use aadl::{ClassifierId, Instance, Model};
-use base::Diagnostic;
+use aadl::Instance;
 use model::{Expr, Focus, FreeId, Network};
 
 use crate::job::Done;
@@ -10,10 +9,6 @@ use crate::{Execution, Report, Search, Timing, ranges};
 pub(crate) struct Lowered {
     pub network: Network,
     narrowed: Vec<FreeId>,
-}
-
-pub(crate) fn check_behavior(model: &Model, classifiers: &[ClassifierId]) -> Vec<Diagnostic> {
-    aadl::behavior::check(model, classifiers)
 }
 
 pub(crate) fn network(instance: &Instance<'_>, execution: &Execution, report: &mut Report) -> Done<Lowered> {

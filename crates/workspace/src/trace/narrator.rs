@@ -16,6 +16,16 @@ impl<'a> Narrator<'a> {
         Self { walker: Walker::new(network, sources), initial: None }
     }
 
+    /// Says of a trace that leads to a state without a successor that it ends there.
+    pub fn note_if_stuck(&self, trace: &mut model::Trace) {
+        if trace.end == End::Open {
+            trace.end = End::Stuck;
+            if trace.replay(self.walker.network).is_err() {
+                trace.end = End::Open;
+            }
+        }
+    }
+
     /// The trace ends with the values of `shown`.
     pub fn tell(&mut self, trace: &model::Trace, shown: &[SlotId]) -> Result<Trace, Mismatch> {
         let walker = &mut self.walker;

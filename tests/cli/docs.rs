@@ -1,0 +1,44 @@
+//! Every command in the manual and in `--help` runs, and prints what the manual shows.
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use crate::support::*;
+
+/// What a terminal would show of `line`.
+fn shell(desk: &Desk, line: &str) -> String {
+    let folder = Path::new(BINARY).parent().unwrap().display();
+    let mut command = Command::new("sh");
+    command.args(["-c", &format!("exec 2>&1; {line}")]).current_dir(desk.path("")).stdin(Stdio::null());
+    command.env("PATH", format!("{folder}:{}", std::env::var("PATH").unwrap())).env("NO_COLOR", "1");
+    String::from_utf8(command.output().unwrap().stdout).unwrap()
+}
+
+#[test]
+fn console_blocks_show_what_their_commands_print() {
+    let pages = std::fs::read_dir(project().join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let mut count = 0;
+    for page in pages.chain([project().join("README.md")]).filter(|page| page.is_file()) {
+        let (desk, text) = (Desk::new(), std::fs::read_to_string(&page).unwrap());
+        let blocks = text.split("```console").skip(1).map(|rest| rest.split_once("```").unwrap().0);
+        for exchange in blocks.flat_map(|block| block.split("\n$ ").skip(1)) {
+            let (line, shown) = exchange.split_once('\n').unwrap_or((exchange, ""));
+            if line.contains("examples/") {
+                assert_eq!(shell(&desk, line).trim_end(), shown.trim_end(), "{}: {line}", page.display());
+                count += 1;
+            }
+        }
+    }
+    assert!(count >= 10);
+}
+
+#[test]
+fn each_help_has_an_example_that_works() {
+    let desk = Desk::new();
+    for command in ["", "check", "explore", "delay", "simulate", "lint", "show"] {
+        let help = desk.run(&format!("{command} --help")).out;
+        let examples: Vec<_> = help.lines().filter_map(|line| line.strip_prefix("  archcheck ")).collect();
+        assert!(!examples.is_empty(), "{command}");
+        examples.into_iter().for_each(|example| assert_eq!(desk.run(example).code, 0, "{example}"));
+    }
+}

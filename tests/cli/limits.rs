@@ -1,0 +1,57 @@
+//! Searches that are cut short, and output that goes nowhere.
+
+use std::io::{BufRead, BufReader, Read};
+
+use crate::support::*;
+
+fn endless() -> Desk {
+    Desk::with(&machines(&[("a", "S -[true]-> S { N := N + 1; }")]))
+}
+
+#[test]
+fn every_limit_gives_unknown_and_names_what_grows() {
+    for (limit, word) in [("--max-states 5000", "5000"), ("--timeout 100ms", "time"), ("--max-memory 32MiB", "memory")]
+    {
+        for command in ["explore m.aadl", "check m.aadl -p 'AG a.N >= 0'"] {
+            let report = endless().json(&format!("{command} {limit}"), 3);
+            assert_says(&report["results"][0]["reason"], &[word, "a.N"]);
+            assert_eq!(report["complete"], false);
+        }
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_long_search_tells_of_its_progress_and_an_interrupt_gives_unknown() {
+    // Many steps to each state keep the search from filling the memory while the test waits.
+    let busy = "S -[true]-> S; ".repeat(200);
+    let desk = Desk::with(&machines(&[("a", "S -[true]-> S { N := N + 1; }"), ("b", &busy)]));
+    let mut child = desk.command("explore m.aadl --threads 1").spawn().unwrap();
+    let (mut progress, mut line) = (BufReader::new(child.stderr.take().unwrap()), String::new());
+    progress.read_line(&mut line).unwrap();
+    std::process::Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert_says(line, &["states", "depth"]);
+    assert_eq!(output.status.code(), Some(3));
+    assert_says(String::from_utf8(output.stdout).unwrap(), &["unknown", "interrupted", "a.N"]);
+}
+
+#[test]
+fn a_closed_pipe_ends_quietly_with_the_verdict() {
+    let desk = endless();
+    let mut child = desk.command("check m.aadl -p 'AG a.N < 20000' --json").spawn().unwrap();
+    child.stdout.take().unwrap().read_exact(&mut [0]).unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert_eq!((output.status.code(), &output.stderr[..]), (Some(1), &[][..]));
+}
+
+#[test]
+fn a_usage_error_is_one_json_document() {
+    let desk = endless();
+    for line in
+        ["check", "check m.aadl --threads 0", "explore m.aadl --max-memory 4", "explore m.aadl --engine x", "chek"]
+    {
+        assert_eq!(desk.json(line, 2)["diagnostics"][0]["severity"], "error", "{line}");
+        assert_eq!(desk.run(line).code, 2);
+    }
+}
