@@ -5,51 +5,53 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use base::{Budget, Progress};
-use indicatif::{ProgressBar, ProgressStyle};
 use render::grouped;
 
-const QUIET_ON_A_TERMINAL: Duration = Duration::from_millis(300);
+const FIRST_DRAWING: Duration = Duration::from_millis(300);
 const FIRST_LINE: Duration = Duration::from_secs(2);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
-pub struct ProgressLine(Mutex<Shown>);
+const CLEAR_LINE: &str = "\r\x1b[K";
+// A line that wrapped could not be cleared.
+const WRAP_OFF: &str = "\x1b[?7l";
+const WRAP_ON: &str = "\x1b[?7h";
 
-enum Shown {
-    /// It is made when first needed.
-    Bar(Option<ProgressBar>),
-    /// When the next line is due.
-    Lines(Duration),
+pub struct ProgressLine {
+    redraws: bool,
+    /// When it was last shown.
+    shown: Mutex<Option<Duration>>,
 }
 
 impl ProgressLine {
     pub fn attach(budget: &mut Budget) -> Arc<Self> {
-        let redraws = io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|kind| kind != "dumb");
-        let line = Arc::new(Self(Mutex::new(if redraws { Shown::Bar(None) } else { Shown::Lines(FIRST_LINE) })));
+        let redraws = io::stderr().is_terminal() && std::env::var_os("TERM").is_some_and(|kind| kind != "dumb");
+        let line = Arc::new(Self { redraws, shown: Mutex::default() });
         let (shared, started) = (line.clone(), budget.started);
         budget.on_progress = Some(Arc::new(move |progress| shared.update(progress, started.elapsed())));
         line
     }
 
     fn update(&self, Progress { states, transitions, depth, bytes }: Progress, elapsed: Duration) {
+        let Ok(mut shown) = self.shown.lock() else { return };
+        let due = shown.map_or(FIRST_LINE, |last| last + last.min(LONGEST_PAUSE));
+        if elapsed < if self.redraws { FIRST_DRAWING } else { due } {
+            return;
+        }
+        *shown = Some(elapsed);
         let [states, transitions, depth] = [states, transitions, depth].map(grouped);
         let (seconds, memory) = (elapsed.as_secs(), bytesize::ByteSize(bytes));
         let text = format!("{seconds} s: {states} states, {transitions} transitions, depth {depth}, {memory}");
-        match self.0.lock().as_deref_mut() {
-            Ok(Shown::Bar(bar)) if elapsed > QUIET_ON_A_TERMINAL => {
-                let style = || ProgressStyle::with_template("{wide_msg}").expect("the template is fixed");
-                bar.get_or_insert_with(|| ProgressBar::new_spinner().with_style(style())).set_message(text);
-            }
-            Ok(Shown::Lines(due)) if elapsed > *due => {
-                *due = elapsed + elapsed.min(LONGEST_PAUSE);
-                let _ = writeln!(io::stderr(), "{text}");
-            }
-            _ => {}
-        }
+        show(&if self.redraws { format!("{CLEAR_LINE}{WRAP_OFF}{text}{WRAP_ON}") } else { text + "\n" });
     }
 
     pub fn clear(&self) {
-        if let Ok(Shown::Bar(Some(bar))) = self.0.lock().as_deref() {
-            bar.finish_and_clear();
+        if self.redraws && self.shown.lock().is_ok_and(|shown| shown.is_some()) {
+            show(CLEAR_LINE);
         }
     }
+}
+
+/// A search goes on even if nobody is watching.
+fn show(text: &str) {
+    let _ = io::stderr().write_all(text.as_bytes());
 }

@@ -21,7 +21,13 @@ const MAX_LISTED: usize = 40;
 pub fn converse(simulation: &mut Simulation<'_>, shows_menus: bool) -> io::Result<()> {
     let mut text = crate::output::text(io::stderr());
     let is_typed = io::stdin().is_terminal();
-    let mut lines = io::stdin().lock().split(b'\n');
+    let commands = |line: Vec<u8>| -> Vec<String> {
+        let line = String::from_utf8_lossy(&line);
+        let parts = line.trim_start_matches('\u{FEFF}').trim().split('\r').map(str::trim);
+        // Only at the keyboard does an empty line take a step.
+        parts.filter(|part| is_typed || !part.is_empty()).map(String::from).collect()
+    };
+    let mut lines = io::stdin().lock().split(b'\n').map_while(Result::ok).flat_map(commands);
     let (mut offers, mut has_moved) = (Vec::new(), true);
     if is_typed {
         writeln!(text.out, "Type the number of a step to take it, or `help`.")?;
@@ -37,9 +43,8 @@ pub fn converse(simulation: &mut Simulation<'_>, shows_menus: bool) -> io::Resul
             write!(text.out, "step {}> ", simulation.depth())?;
         }
         text.out.flush()?;
-        let line = lines.next().transpose()?;
-        let command = String::from_utf8_lossy(line.as_deref().unwrap_or(b"quit"));
-        let command = command.trim_start_matches('\u{FEFF}').trim();
+        let line = lines.next();
+        let command = line.as_deref().unwrap_or("quit");
         if shows_menus && (!is_typed || line.is_none()) {
             writeln!(text.out, "{}", harmless(command))?;
         }

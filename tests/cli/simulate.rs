@@ -12,7 +12,7 @@ fn labels(report: &Value) -> Vec<String> {
 
 #[test]
 fn piped_commands_take_steps_and_go_back() {
-    let ran = Desk::new().feed("simulate examples/mutex.aadl --json", "2\r\nback\n1\nvalues lock\n2\n");
+    let ran = Desk::new().feed("simulate examples/mutex.aadl --json", "2\r\nback\r1\nvalues lock\n2\n\n");
     let report: Value = serde_json::from_str(&ran.out).unwrap();
     assert_eq!(column(&report["results"][0]["trace"]["steps"], "component"), ["left", "lock"]);
     assert_says(ran.err, &["lock.LeftRequest_count = 1"]);

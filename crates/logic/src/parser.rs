@@ -129,6 +129,7 @@ impl<'t> Parser<'t> {
                 error.help("a string stands between two plain `\"` on one line")
             }
             "#" | "/" => error.help("a comment starts with `--`"),
+            "\u{1B}" => error.help("this starts a terminal's colour code: save the text plain"),
             "u" => error.help("did you mean `U`?"),
             _ if before.kind == Kind::Word
                 && self.starts_operand(0)

@@ -57,12 +57,10 @@ impl<W: Write> Text<W> {
             Some(_) => writeln!(self.out, "{}  {name}{}", self.paint(style, word), self.paint(FAINT, formula))?,
         }
         let repeats = previous.is_some_and(|previous| previous.reason == result.reason);
-        let trace_tells =
-            result.trace.as_ref().is_some_and(|trace| matches!(trace.ending, workspace::Ending::Error(_)));
         match reason {
             Some(_) if repeats && result.verdict == Some(Verdict::Unknown) => writeln!(self.out, "  likewise")?,
-            Some(reason) if !trace_tells => writeln!(self.out, "  {reason}")?,
-            _ => {}
+            Some(reason) => writeln!(self.out, "  {reason}")?,
+            None => {}
         }
         result.trace.as_ref().map_or(Ok(()), |trace| self.trace(trace, result.verdict.is_none()))
     }

@@ -157,7 +157,7 @@ impl<W: Write> Text<W> {
                 writeln!(self.out, "  {}", self.paint(DOUBTFUL, format!("-- back to step {}, for ever --", step + 1)))?;
             }
             Ending::Stuck => writeln!(self.out, "  {}", self.paint(DOUBTFUL, "-- no step is possible --"))?,
-            Ending::Error(message) => self.error(message)?,
+            Ending::Error(_) => writeln!(self.out, "  {}", self.paint(BAD, "-- this raises the error --"))?,
         }
         if !trace.last.is_empty() {
             writeln!(self.out, "  {} {}", self.paint(FAINT, "at last"), equations(trace.last.iter()))?;

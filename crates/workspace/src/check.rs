@@ -84,9 +84,12 @@ pub(crate) fn check(input: &Input, search: &Search, asked: &[Asked], report: &mu
         }
         bound[at].ctl.atoms().into_iter().for_each(|atom| atom.reads(&mut |slot| shown.push(slot)));
         let mut result = finding(heading, answer, &unknown, &shown, &mut narrator)?;
-        if written.is_empty() && answer.verdict == explicit::Verdict::Fails {
+        if written.is_empty() && answer.verdict == explicit::Verdict::Fails && result.trace.is_some() {
             let idle = if network.clock.is_some() { "only time can pass" } else { "nothing can happen" };
-            result.reason = Some(format!("deadlock: {idle} at the end of this run, and not every component has ended"));
+            result.reason = Some(match narrator.next_error() {
+                Some(error) => format!("deadlock: the only way on from this run is a run-time error ({error})"),
+                None => format!("deadlock: {idle} after this run, and not every component has ended"),
+            });
         }
         report.results.push(result);
     }

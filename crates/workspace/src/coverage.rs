@@ -87,8 +87,7 @@ pub(crate) fn why_unknown(coverage: &Coverage, network: &Network, report: &Repor
 }
 
 fn stopped(stop: Stop, coverage: &Coverage, network: &Network) -> String {
-    let mut reason =
-        format!("{stop} after {} states, with every run followed for {} steps", coverage.states, coverage.depth);
+    let mut reason = format!("{stop} at a depth of {}", coverage.depth);
     let growing = coverage.growing.iter().take(NAMED).map(|&(slot, seen)| {
         let slot = network.slot(slot);
         format!("`{}` ({} to {})", slot.name, Value::new(seen.lo, &slot.kind), Value::new(seen.hi, &slot.kind))

@@ -27,16 +27,21 @@ pub(crate) fn lint(input: &Input, syntax_only: bool, report: &mut Report) -> Don
     for annex in &declared {
         Written::list(annex.body, report);
     }
-    // The names in a property mean something only in an instance.
-    let roots = match &loaded.root {
+    // Sizes, connection patterns and the names in a property mean something only in an instance.
+    let mut roots = match &loaded.root {
         Some(name) => vec![model.root(Some(name)).map_err(|error| report.refuse(error))?],
-        None if declared.is_empty() => Vec::new(),
         None => model.roots(),
     };
+    let is_run = loaded.root.is_some() || !declared.is_empty();
+    if !is_run && (roots.len() > 1 || report.is_refused()) {
+        roots.clear();
+    }
     for root in roots {
         let instance = report.take(model.instantiate(root))?;
-        let network = lower::network(&instance, &Execution::default(), report)?.network;
-        properties::bind(&properties::declared(&instance, report), &network, report);
+        if is_run {
+            let network = lower::network(&instance, &Execution::default(), report)?.network;
+            properties::bind(&properties::declared(&instance, report), &network, report);
+        }
     }
     Ok(())
 }

@@ -1,8 +1,10 @@
-//! Random steps. A step costs about as much as finding one enabled rule, however many ways the others can fire.
+//! Random steps. A rule that cannot fire sleeps until a slot that it reads is written, so that a step in a wide
+//! model does not look at every rule.
 
 use model::{Choices, Interpreter, Network, Outcome, RuleId, Stmt};
 
 use super::{MAX_WAYS, Simulation};
+use crate::trace::Taken;
 
 impl Simulation<'_> {
     pub fn seed(&mut self, seed: u64) {
@@ -14,18 +16,22 @@ impl Simulation<'_> {
         if self.taken.is_empty() && !self.fire_at_random(None) {
             return;
         }
-        let mut rules: Vec<_> = self.menu.rule_ids().collect();
-        for _ in 0..steps {
-            // A shuffle that stops at the first rule that fires.
-            let count = rules.len();
-            let fires = |at| {
-                let picked = self.random.usize(at..rules.len());
-                rules.swap(at, picked);
-                self.taken.last().is_some_and(|last| last.failure.is_none()) && self.fire_at_random(Some(rules[at]))
-            };
-            if !(0..count).any(fires) {
-                return;
+        let mut readers = vec![Vec::new(); self.menu.slots.len()];
+        for id in self.menu.rule_ids() {
+            self.menu.rule(id).reads().into_iter().for_each(|slot| readers[slot.index()].push(id));
+        }
+        let mut awake: Vec<_> = self.menu.rule_ids().collect();
+        let mut is_awake = vec![true; awake.len()];
+        let goal = self.depth().saturating_add(steps);
+        while self.depth() < goal && !awake.is_empty() && self.error().is_none() {
+            let picked = self.random.usize(..awake.len());
+            if !self.fire_at_random(Some(awake[picked])) {
+                is_awake[awake.swap_remove(picked).index()] = false;
+                continue;
             }
+            let written = self.taken.last().into_iter().flat_map(Taken::written);
+            let woken = written.flat_map(|slot| &readers[slot.index()]);
+            awake.extend(woken.filter(|rule| !std::mem::replace(&mut is_awake[rule.index()], true)));
         }
     }
 

@@ -1,7 +1,9 @@
 //! Turns an engine's trace into one for people, once the reference interpreter has replayed it.
 
+use std::ops::ControlFlow;
+
 use base::Sources;
-use model::{End, Mismatch, Network, SlotId};
+use model::{End, Firing, Interpreter, Mismatch, Network, Outcome, SlotId};
 
 use super::{Ending, Trace, Values, Walker};
 
@@ -24,6 +26,20 @@ impl<'a> Narrator<'a> {
                 trace.end = End::Open;
             }
         }
+    }
+
+    /// A run-time error that some step raises at the end of the trace told last.
+    pub fn next_error(&mut self) -> Option<String> {
+        let network = self.walker.network;
+        let mut interpreter = Interpreter::new(network);
+        let failure = network.rules.iter().find_map(|rule| {
+            let stop_at_failure = |firing: Firing<'_>| match firing.outcome {
+                Outcome::Failed(failure) => ControlFlow::Break(failure),
+                _ => ControlFlow::Continue(()),
+            };
+            interpreter.fire(rule, &mut self.walker.state, stop_at_failure).break_value()
+        })?;
+        Some(self.walker.describe(failure))
     }
 
     /// The trace ends with the values of `shown`.

@@ -19,6 +19,12 @@ pub(crate) struct Taken {
     writes: [Writes; 2],
 }
 
+impl Taken {
+    pub fn written(&self) -> impl Iterator<Item = SlotId> {
+        self.writes[0].iter().map(|&(slot, _)| slot)
+    }
+}
+
 pub(crate) struct Walker<'a> {
     pub network: &'a Network,
     sources: &'a Sources,
