@@ -46,6 +46,12 @@ fn several_roots_are_listed_and_one_can_be_picked() {
 }
 
 #[test]
+fn annex_syntax_is_checked_with_the_rest() {
+    let desk = Desk::with(&periodic("none;", "n : Nowhere;", "n := := 1"));
+    assert_eq!(column(&desk.json("lint m.aadl --syntax-only", 2)["diagnostics"], "line"), ["10"]);
+}
+
+#[test]
 fn a_missing_file_is_named_with_its_likely_neighbour() {
     let ran = Desk::new().run("check examples/mutx.aadl");
     assert_eq!((ran.code, &*ran.out), (2, ""));

@@ -44,7 +44,9 @@ fn a_run_time_error_follows_the_properties_and_only_when_there_is_one() {
     let report = desk.json("check m.aadl -p 'AG a.N >= 0'", 1);
     assert_eq!(verdicts(&report), ["holds", "fails"]);
     assert_says(&report["results"][1]["reason"], &["zero"]);
-    assert_says(&desk.json("check m.aadl", 1)["results"][0]["reason"], &["deadlock", "only way on", "zero"]);
+    let text = desk.run("check m.aadl").out;
+    assert_eq!(text.matches("S -> T").count(), 1);
+    assert_says(text, &["a deadlock too", "fails  no arithmetic error"]);
     assert_eq!(verdicts(&desk.json("check examples/mutex.aadl", 0)), ["holds"]);
 }
 

@@ -17,7 +17,7 @@ impl<W: Write> Text<W> {
         }
         let mut previous: Option<&Finding> = None;
         for result in &report.results {
-            if previous.is_some_and(|previous| previous.trace.is_some()) {
+            if previous.is_some_and(|previous| previous.shown_trace().is_some()) {
                 writeln!(self.out)?;
             }
             self.result(result, previous, report.delay.is_some())?;
@@ -59,10 +59,10 @@ impl<W: Write> Text<W> {
         let repeats = previous.is_some_and(|previous| previous.reason == result.reason);
         match reason {
             Some(_) if repeats && result.verdict == Some(Verdict::Unknown) => writeln!(self.out, "  likewise")?,
-            Some(reason) => writeln!(self.out, "  {reason}")?,
+            Some(reason) => reason.split("; ").try_for_each(|part| writeln!(self.out, "  {part}"))?,
             None => {}
         }
-        result.trace.as_ref().map_or(Ok(()), |trace| self.trace(trace, result.verdict.is_none()))
+        result.shown_trace().map_or(Ok(()), |trace| self.trace(trace, result.verdict.is_none()))
     }
 
     fn assumptions(&mut self, assumptions: &[String]) -> io::Result<()> {

@@ -86,7 +86,12 @@ pub(crate) fn check(input: &Input, search: &Search, asked: &[Asked], report: &mu
         let mut result = finding(heading, answer, &unknown, &shown, &mut narrator)?;
         if written.is_empty() && answer.verdict == explicit::Verdict::Fails && result.trace.is_some() {
             let idle = if network.clock.is_some() { "only time can pass" } else { "nothing can happen" };
-            result.reason = Some(match narrator.next_error() {
+            let error = narrator.next_error();
+            result.is_consequence = error.is_some() && !checked.errors.is_empty();
+            result.reason = Some(match error {
+                Some(_) if result.is_consequence => {
+                    "a run stops at a run-time error below, which makes it a deadlock too".into()
+                }
                 Some(error) => format!("deadlock: the only way on from this run is a run-time error ({error})"),
                 None => format!("deadlock: {idle} after this run, and not every component has ended"),
             });
@@ -128,7 +133,9 @@ pub(crate) fn report_errors(errors: &[model::Trace], narrator: &mut Narrator, re
     for error in errors.iter().take(MAX_ERRORS) {
         let trace = narrator.tell(error, &[])?;
         let reason = if let Ending::Error(message) = &trace.ending { Some(message.clone()) } else { None };
-        report.results.push(Finding { trace: Some(trace), ..Finding::new(NO_ERROR, Verdict::Fails, reason) });
+        let name = reason.as_ref().and_then(|reason| reason.split_once(':')).map(|(kind, _)| format!("no {kind}"));
+        let result = Finding::new(name.as_deref().unwrap_or(NO_ERROR), Verdict::Fails, reason);
+        report.results.push(Finding { trace: Some(trace), ..result });
     }
     if errors.len() > MAX_ERRORS {
         let message = format!("{} more run-time errors are not shown", errors.len() - MAX_ERRORS);

@@ -27,7 +27,7 @@ pub(crate) fn record(coverage: &Coverage, network: &Network, report: &mut Report
     let marks = network.marks.iter().zip(&coverage.reached).filter(earns_warning).map(|(mark, _)| mark);
 
     // The instances of one declaration share a warning.
-    let by_place = grouped(marks, |mark| mark.span.map(|span| (span, mark.kind == MarkKind::Hazard)));
+    let by_place = grouped(marks, |&mark| Some((mark.span?, mark.message.split('`').step_by(2).collect::<Vec<_>>())));
     let told = by_place.into_iter().map(|marks| {
         let others = marks.iter().filter(|other| other.message != marks[0].message).count();
         (marks[0], others)

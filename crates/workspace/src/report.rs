@@ -49,6 +49,9 @@ pub struct Finding {
     pub reason: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trace: Option<Trace>,
+    /// It fails only because a later result does, whose trace tells more.
+    #[serde(skip)]
+    pub(crate) is_consequence: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -102,6 +105,13 @@ pub struct Connection {
     pub kind: String,
     pub source: String,
     pub destination: String,
+}
+
+impl Finding {
+    /// The trace, if it is worth a reader's time.
+    pub fn shown_trace(&self) -> Option<&Trace> {
+        self.trace.as_ref().filter(|_| !self.is_consequence)
+    }
 }
 
 impl Report {

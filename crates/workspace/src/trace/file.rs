@@ -122,7 +122,7 @@ struct Written<'a> {
 impl Report {
     /// The result whose trace is worth keeping: the first failure, else the greatest delay or the first witness.
     pub fn main_trace(&self) -> Option<&Finding> {
-        let mut traced = self.results.iter().filter(|result| result.trace.is_some());
+        let mut traced = self.results.iter().filter(|result| result.shown_trace().is_some());
         let failure = traced.clone().find(|result| result.verdict == Some(Verdict::Fails));
         failure.or_else(|| if self.delay.is_some() { traced.next_back() } else { traced.next() })
     }

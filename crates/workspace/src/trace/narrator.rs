@@ -7,6 +7,9 @@ use model::{End, Firing, Interpreter, Mismatch, Network, Outcome, SlotId};
 
 use super::{Ending, Trace, Values, Walker};
 
+/// How many guards are tried in looking for the error behind a deadlock, since clocks may go round for ever.
+const MAX_GUARDS: usize = 100_000;
+
 pub(crate) struct Narrator<'a> {
     walker: Walker<'a>,
     /// The last initial state told, by its choices. Traces mostly share it.
@@ -28,18 +31,23 @@ impl<'a> Narrator<'a> {
         }
     }
 
-    /// A run-time error that some step raises at the end of the trace told last.
+    /// A run-time error that some step raises at the end of the trace told last, at once or after a wait.
     pub fn next_error(&mut self) -> Option<String> {
         let network = self.walker.network;
         let mut interpreter = Interpreter::new(network);
-        let failure = network.rules.iter().find_map(|rule| {
-            let stop_at_failure = |firing: Firing<'_>| match firing.outcome {
-                Outcome::Failed(failure) => ControlFlow::Break(failure),
-                _ => ControlFlow::Continue(()),
-            };
-            interpreter.fire(rule, &mut self.walker.state, stop_at_failure).break_value()
-        })?;
-        Some(self.walker.describe(failure))
+        let stop_at_failure = |firing: Firing<'_>| match firing.outcome {
+            Outcome::Failed(failure) => ControlFlow::Break(failure),
+            _ => ControlFlow::Continue(()),
+        };
+        for _ in 0..=MAX_GUARDS / network.rules.len().max(1) {
+            let fails = |rule| interpreter.fire(rule, &mut self.walker.state, stop_at_failure).break_value();
+            if let Some(failure) = network.rules.iter().find_map(fails) {
+                return Some(self.walker.describe(failure));
+            }
+            let before = self.walker.state.clone();
+            self.walker.take(Some(network.clock.as_ref()?.tick), &[]).filter(|_| self.walker.state != before)?;
+        }
+        None
     }
 
     /// The trace ends with the values of `shown`.

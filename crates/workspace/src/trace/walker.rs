@@ -152,9 +152,10 @@ impl<'a> Walker<'a> {
         self.ticks -= u64::from(taken.step.action.is_tick && taken.failure.is_none());
     }
 
+    /// The kind of error, a colon, and what happened where.
     pub fn describe(&self, failure: Failure) -> String {
         let kind = match failure.kind(self.network) {
-            Some(FaultKind::Blocked) => "blocked",
+            Some(FaultKind::Blocked) => "blocked state",
             Some(FaultKind::Range) => "range error",
             Some(FaultKind::Index) => "index error",
             Some(FaultKind::Arithmetic) => "arithmetic error",
