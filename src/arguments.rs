@@ -8,6 +8,8 @@ use clap::builder::RangedU64ValueParser;
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 use workspace::{Asked, Input};
 
+const MAX_WALK: u64 = workspace::Simulation::MAX_WALK as u64;
+
 /// Checks whether the components of a system work together, and shows why when they don't.
 #[derive(Parser)]
 #[command(
@@ -172,7 +174,7 @@ pub struct Simulate {
     #[arg(long, value_name = "TRACE")]
     pub replay: Option<PathBuf>,
     /// Take this many steps at random
-    #[arg(long, value_name = "STEPS")]
+    #[arg(long, value_name = "STEPS", value_parser = RangedU64ValueParser::<usize>::new().range(..=MAX_WALK))]
     pub random: Option<usize>,
     /// The seed of the random steps [default: a new one]
     #[arg(long, value_name = "N")]

@@ -1,4 +1,6 @@
 //! Every command in the manual and in `--help` runs, and prints what the manual shows.
+//!
+//! After a deliberate change of output, `UPDATE_DOCS=1 cargo test --test cli docs` rewrites the manual.
 
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -20,13 +22,22 @@ fn console_blocks_show_what_their_commands_print() {
     let mut count = 0;
     for page in pages.chain([project().join("README.md")]).filter(|page| page.is_file()) {
         let (desk, text) = (Desk::new(), std::fs::read_to_string(&page).unwrap());
-        let blocks = text.split("```console").skip(1).map(|rest| rest.split_once("```").unwrap().0);
+        let mut fresh = text.clone();
+        let blocks = text.split("```console").skip(1).map(|rest| rest.split_once("\n```").unwrap().0);
         for exchange in blocks.flat_map(|block| block.split("\n$ ").skip(1)) {
-            let (line, shown) = exchange.split_once('\n').unwrap_or((exchange, ""));
+            let line = exchange.lines().next().unwrap();
             if line.contains("examples/") {
-                assert_eq!(shell(&desk, line).trim_end(), shown.trim_end(), "{}: {line}", page.display());
+                let found = format!("{line}\n{}", shell(&desk, line));
+                if std::env::var_os("UPDATE_DOCS").is_some() {
+                    fresh = fresh.replace(&format!("$ {exchange}\n"), &format!("$ {}\n", found.trim_end()));
+                } else {
+                    assert_eq!(found.trim_end(), exchange, "{}", page.display());
+                }
                 count += 1;
             }
+        }
+        if fresh != text {
+            std::fs::write(&page, fresh).unwrap();
         }
     }
     assert!(count >= 10);

@@ -25,6 +25,19 @@ fn a_package_is_found_by_its_name_in_the_project_or_a_library() {
 }
 
 #[test]
+fn of_two_copies_of_a_package_the_nearer_is_taken_with_a_warning() {
+    let desk = Desk::new();
+    desk.write("project/.project", "");
+    desk.write("project/v2/main/main.aadl", MAIN);
+    desk.write("project/v1/parts-basic.aadl", "package Parts::Basic public end Parts::Basic;");
+    desk.write("project/v2/parts-basic.aadl", PARTS);
+    assert_says(
+        &desk.json("show project/v2/main/main.aadl", 0)["diagnostics"],
+        &["from `project/v2", "in `project/v1"],
+    );
+}
+
+#[test]
 fn a_broken_file_that_the_root_does_not_use_is_an_error_only_for_lint() {
     let desk = Desk::new();
     desk.write("project/main.aadl", MAIN);

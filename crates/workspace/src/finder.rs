@@ -1,6 +1,7 @@
 //! Finds the file that declares a package. It reads no more than it must: a folder is listed only once a name is not
 //! in the folders before it, and files that are named after the package are tried first.
 
+use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use base::Sources;
@@ -8,6 +9,8 @@ use rustc_hash::FxHashMap;
 use walkdir::WalkDir;
 
 pub(crate) struct Finder {
+    /// The folder of the first file, in full.
+    home: PathBuf,
     shelves: Vec<Shelf>,
 }
 
@@ -24,7 +27,7 @@ struct Listing {
     is_read: Vec<bool>,
     /// Every file before this one has been read.
     next: usize,
-    declared: FxHashMap<String, usize>,
+    declared: FxHashMap<String, Vec<usize>>,
 }
 
 pub(crate) fn is_aadl(path: &Path) -> bool {
@@ -57,14 +60,23 @@ impl Finder {
         let project = project.filter(|&project| project != absolute).map(shortened).unwrap_or_else(|| own.into());
         let deep = [project].into_iter().chain(libraries.iter().cloned()).map(|folder| (folder, usize::MAX));
         let shelves = [(own.to_owned(), 1)].into_iter().chain(deep);
-        Self { shelves: shelves.map(|(folder, depth)| Shelf { folder, depth, listing: None }).collect() }
+        Self {
+            shelves: shelves.map(|(folder, depth)| Shelf { folder, depth, listing: None }).collect(),
+            home: absolute,
+        }
     }
 
-    /// `name` is in lower case.
-    pub fn find(&mut self, name: &str) -> Option<PathBuf> {
-        self.shelves.iter_mut().find_map(|Shelf { folder, depth, listing }| {
-            listing.get_or_insert_with(|| Listing::of(folder, *depth)).find(name).map(shortened)
-        })
+    /// The files that were seen to declare `name`, which is in lower case. The nearest to the first file comes first.
+    pub fn find(&mut self, name: &str) -> Vec<PathBuf> {
+        let on_shelf = |Shelf { folder, depth, listing }: &mut Shelf| {
+            listing.get_or_insert_with(|| Listing::of(folder, *depth)).find(name)
+        };
+        let mut found = self.shelves.iter_mut().find_map(on_shelf).unwrap_or_default();
+        found.sort_by_cached_key(|path| {
+            let full = path.canonicalize().unwrap_or_default();
+            Reverse(full.iter().zip(&self.home).take_while(|(a, b)| a == b).count())
+        });
+        found
     }
 }
 
@@ -85,7 +97,7 @@ impl Listing {
         Self { is_read: vec![false; files.len()], files, by_stem, ..Self::default() }
     }
 
-    fn find(&mut self, name: &str) -> Option<&Path> {
+    fn find(&mut self, name: &str) -> Option<Vec<PathBuf>> {
         for at in self.by_stem.remove(&letters(name)).unwrap_or_default() {
             self.read(at);
         }
@@ -93,7 +105,7 @@ impl Listing {
             self.read(self.next);
             self.next += 1;
         }
-        self.declared.get(name).map(|&at| self.files[at].as_path())
+        Some(self.declared.get(name)?.iter().map(|&at| shortened(&self.files[at])).collect())
     }
 
     fn read(&mut self, at: usize) {
@@ -102,7 +114,8 @@ impl Listing {
             && let Ok(file) = scratch.read(&self.files[at])
         {
             for name in aadl_syntax::declared_names(&scratch.file(file).text) {
-                self.declared.entry(name).or_insert(at);
+                let files = self.declared.entry(name).or_default();
+                files.extend(Some(at).filter(|at| files.last() != Some(at)));
             }
         }
     }

@@ -8,7 +8,7 @@ use base::{Diagnostic, FileId, Severity};
 use rustc_hash::FxHashSet;
 
 use crate::finder::{Finder, aadl_files, is_aadl};
-use crate::job::{Done, Halt};
+use crate::job::{Done, Halt, some_of};
 use crate::{Input, Report};
 
 pub(crate) struct File {
@@ -124,8 +124,15 @@ impl Given {
                 return Loaded { model: library.resolve(&mut report.sources), root: self.root, syntax, given };
             }
             let finder = finder.get_or_insert_with(|| Finder::new(&self.first, libraries));
-            for path in missing.iter().filter_map(|name| finder.find(name)) {
-                if let Some(file) = self.parse(&path, false, report) {
+            for name in &missing {
+                let found = finder.find(name);
+                let [path, others @ ..] = &found[..] else { continue };
+                if !others.is_empty() {
+                    let others = some_of(others.iter().map(|other| other.to_string_lossy()));
+                    let message = format!("`{name}` is taken from `{}`, but is also in {others}", path.display());
+                    report.diagnostics.push(Diagnostic::warning(message).help("to use another, name its file too"));
+                }
+                if let Some(file) = self.parse(path, false, report) {
                     library.add_imported(file.tree);
                     syntax.push(file.syntax);
                 }

@@ -7,6 +7,9 @@ use super::{MAX_WAYS, Simulation};
 use crate::trace::Taken;
 
 impl Simulation<'_> {
+    /// The longest walk. A run is kept whole, so that it can be shown and taken back.
+    pub const MAX_WALK: usize = 10_000_000;
+
     pub fn seed(&mut self, seed: u64) {
         self.random.seed(seed);
     }
@@ -22,7 +25,7 @@ impl Simulation<'_> {
         }
         let mut awake: Vec<_> = self.menu.rule_ids().collect();
         let mut is_awake = vec![true; awake.len()];
-        let goal = self.depth().saturating_add(steps);
+        let goal = self.depth() + steps.min(Self::MAX_WALK);
         while self.depth() < goal && !awake.is_empty() && self.error().is_none() {
             let picked = self.random.usize(..awake.len());
             if !self.fire_at_random(Some(awake[picked])) {
