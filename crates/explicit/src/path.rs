@@ -1,15 +1,19 @@
 //! From ids of states to a trace. The reference interpreter finds each step again, so a trace never rests on the
 //! compiled rules.
 
+use std::borrow::Cow;
 use std::ops::{ControlFlow, Range};
 
-use model::{End, Firing, Interpreter, Outcome, RuleId, Step, Trace};
+use model::{End, Firing, Interpreter, Network, Outcome, RuleId, SlotId, Step, Trace};
 use rustc_hash::FxHashMap;
 
 use crate::InternalError;
 use crate::program::{Probe, Site, flag};
 use crate::space::{Halt, Origin, Space};
 use crate::store::Id;
+
+/// How many components the interpreter looks at, in all, to confirm the labels of a path.
+const LOOKS: usize = 1 << 20;
 
 #[derive(Clone, Debug, Default)]
 pub struct Path {
@@ -24,6 +28,23 @@ fn contradiction(what: &str) -> Halt {
 
 fn orphan() -> InternalError {
     InternalError("a stored state has no parent".into())
+}
+
+/// The first firing of these rules that is `wanted`.
+fn step_from(
+    interpreter: &mut Interpreter<'_>,
+    network: &Network,
+    mut rules: impl Iterator<Item = RuleId>,
+    state: &mut [i64],
+    mut wanted: impl FnMut(RuleId, &Firing<'_>) -> bool,
+) -> Result<Step, Halt> {
+    let found = rules.try_for_each(|rule| {
+        interpreter.fire(network.rule(rule), state, |firing| match wanted(rule, &firing) {
+            true => ControlFlow::Break(Step { rule, choices: firing.choices.to_vec() }),
+            false => ControlFlow::Continue(()),
+        })
+    });
+    found.break_value().ok_or_else(|| contradiction("a step"))
 }
 
 impl Space<'_> {
@@ -82,29 +103,33 @@ impl Space<'_> {
             if found { ControlFlow::Break(firing.choices.to_vec()) } else { ControlFlow::Continue(()) }
         });
         let start = start.break_value().ok_or_else(|| contradiction("an initial state"))?;
-        let mut steps = Vec::with_capacity(path.states.len());
+        let mut writers = vec![Vec::new(); network.slots.len()];
+        for rule in network.rule_ids().filter(|_| path.states.len() > 1) {
+            network.rule(rule).writes().into_iter().for_each(|slot| writers[slot.index()].push(rule));
+        }
+        let (mut steps, mut interpreter) = (Vec::with_capacity(path.states.len()), Interpreter::new(network));
+        let (mut before, mut after, mut changes) = (Vec::new(), Vec::new(), Vec::new());
+        self.unfold(path.states[0].0, &mut before);
         for &(id, tick) in &path.states[1..] {
-            let next = self.state(id);
-            steps.push(self.step_from(&mut state, |rule, firing| {
-                firing.outcome == Outcome::Successor
-                    && firing.state == next
-                    && tick.is_none_or(|tick| tick == network.is_tick(rule))
+            self.unfold(id, &mut after);
+            self.shared.layout.differences(&before, &after, &mut changes);
+            // In a wide model, few rules can have made these changes.
+            let suspects = match changes.iter().map(|&(slot, _)| &writers[slot.index()]).min_by_key(|rules| rules.len())
+            {
+                Some(rules) => Cow::from(rules),
+                None => network.rule_ids().collect(),
+            };
+            let suspects =
+                suspects.iter().copied().filter(|&rule| tick.is_none_or(|tick| tick == network.is_tick(rule)));
+            steps.push(step_from(&mut interpreter, network, suspects, &mut state, |_, firing| {
+                let is_right = |slot: SlotId| firing.state[slot.index()] == self.shared.layout.field(slot).read(&after);
+                let touched = firing.writes.iter().chain(&changes);
+                firing.outcome == Outcome::Successor && touched.map(|&(slot, _)| slot).all(is_right)
             })?);
-            state = next;
+            changes.iter().for_each(|&(slot, value)| state[slot.index()] = value);
+            std::mem::swap(&mut before, &mut after);
         }
         Ok(Trace { start, steps, end: path.end })
-    }
-
-    fn step_from(&self, state: &mut [i64], mut wanted: impl FnMut(RuleId, &Firing<'_>) -> bool) -> Result<Step, Halt> {
-        let program = self.shared.setting.program;
-        let mut interpreter = Interpreter::new(program.network);
-        let found = program.rules_at(state).collect::<Vec<_>>().into_iter().try_for_each(|rule| {
-            interpreter.fire(program.network.rule(rule), state, |firing| match wanted(rule, &firing) {
-                true => ControlFlow::Break(Step { rule, choices: firing.choices.to_vec() }),
-                false => ControlFlow::Continue(()),
-            })
-        });
-        found.break_value().ok_or_else(|| contradiction("a step"))
     }
 
     /// A shortest trace to a state that was first seen with the probe true.
@@ -117,10 +142,12 @@ impl Space<'_> {
         self.trace(&path)
     }
 
-    /// The trace of a path through the graph, once the interpreter agrees with every label along it.
+    /// The trace of a path through the graph, once the interpreter agrees with the labels along it.
     pub fn confirmed_trace(&mut self, path: &Path) -> Result<Trace, Halt> {
         let probes = (0..flag::COUNT + self.shared.setting.program.labelled).map(Probe);
-        for &(id, _) in &path.states {
+        // Each look costs as much as a whole expansion in the interpreter, so on a long path they are spread out.
+        let stride = 1 + path.states.len() * self.shared.setting.program.groups.len() / LOOKS;
+        for &(id, _) in path.states.iter().rev().step_by(stride) {
             if self.shared.graph.as_ref().is_some_and(|graph| graph.is_expanded(id)) {
                 let flags = self.reference_flags(id)?.to_vec();
                 let agrees =
@@ -138,7 +165,14 @@ impl Space<'_> {
         let path = self.path_to(id)?;
         let mut trace = self.trace(&path)?;
         let raises = |rule, firing: &Firing<'_>| matches!(firing.outcome, Outcome::Failed(failure) if Site::of_failure(failure, rule) == site);
-        trace.steps.push(self.step_from(&mut self.state(id), raises)?);
+        let network = self.shared.setting.program.network;
+        trace.steps.push(step_from(
+            &mut Interpreter::new(network),
+            network,
+            network.rule_ids(),
+            &mut self.state(id),
+            raises,
+        )?);
         trace.end = End::Error;
         Ok(trace)
     }

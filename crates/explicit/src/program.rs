@@ -1,6 +1,6 @@
 //! A network made ready for search: its rules grouped by control state, and the conditions to report on each state.
 
-use model::{BinaryOp, Expr, Failure, LocalId, MarkId, MarkKind, Network, Range, RuleId, SlotId, UnaryOp};
+use model::{BinaryOp, Expr, Failure, LocalId, MarkId, MarkKind, Network, Range, Rule, RuleId, SlotId, UnaryOp};
 use rustc_hash::FxHashMap;
 
 use crate::encode::bounds::Bounds;
@@ -89,6 +89,7 @@ pub struct Program<'n> {
     pub bounds: Bounds,
     /// The tick comes last.
     pub groups: Vec<Group>,
+    pub rule_sizes: Vec<usize>,
     pub probes: Vec<Expr>,
     /// How many of the probes a graph keeps for each state.
     pub labelled: usize,
@@ -105,6 +106,7 @@ impl<'n> Program<'n> {
             network,
             bounds: Bounds::of(network),
             groups: groups(network),
+            rule_sizes: network.rules.iter().map(Rule::size).collect(),
             probes: Vec::new(),
             labelled: 0,
             probe_bits: FxHashMap::default(),
@@ -132,18 +134,9 @@ impl<'n> Program<'n> {
         self.groups.iter().flat_map(|group| group.rules_at(state)).copied()
     }
 
-    /// The number of statements and operators, to which the time to compile is proportional.
+    /// The time to compile is proportional to this.
     pub fn size(&self) -> usize {
-        let mut size = 0;
-        let mut count = |expr: &Expr| {
-            expr.walk(&mut |part| size += if let Expr::Element { len, .. } = part { *len as usize } else { 1 })
-        };
-        self.probes.iter().for_each(&mut count);
-        for rule in &self.network.rules {
-            count(&rule.guard);
-            rule.walk(&mut |statement| statement.expressions().for_each(&mut count));
-        }
-        size + self.network.rules.iter().map(|rule| rule.writes().len()).sum::<usize>()
+        self.rule_sizes.iter().sum::<usize>() + self.probes.iter().map(Expr::size).sum::<usize>()
     }
 
     #[inline(always)]

@@ -161,6 +161,13 @@ impl Expr {
         }
     }
 
+    /// The number of operators and operands, with every element that an index may name.
+    pub fn size(&self) -> usize {
+        let mut size = 0;
+        self.walk(&mut |part| size += if let Self::Element { len, .. } = part { *len as usize } else { 1 });
+        size
+    }
+
     /// Calls `visit` on each slot that the expression may read, perhaps more than once.
     pub fn reads(&self, visit: &mut impl FnMut(SlotId)) {
         self.walk(&mut |part| match *part {

@@ -193,7 +193,7 @@ impl<'n> Interpreter<'n> {
         let mut written = Vec::new();
         let found = self.fire(rule, state, |firing| {
             ControlFlow::Break(match firing.outcome {
-                _ if firing.choices != choices => None,
+                _ if !firing.choices.iter().eq(choices) => None,
                 Outcome::Discarded => None,
                 Outcome::Successor => {
                     written.extend(firing.writes.iter().map(|(slot, _)| (slot.index(), firing.state[slot.index()])));

@@ -144,6 +144,15 @@ impl Stmt {
         both.into_iter().flatten()
     }
 
+    /// Calls `visit` on each local that this statement, or one inside it, may write.
+    pub fn writes_locals(&self, visit: &mut impl FnMut(LocalId)) {
+        self.walk(&mut |inner| {
+            if let Self::Assign(Place::Local(local), _) | Self::Choose(local, _) = inner {
+                visit(*local);
+            }
+        });
+    }
+
     /// Calls `visit` on each slot that this statement, or one inside it, may write.
     pub fn writes(&self, visit: &mut impl FnMut(SlotId)) {
         self.walk(&mut |inner| match *inner {
@@ -157,6 +166,16 @@ impl Stmt {
 }
 
 impl Rule {
+    /// As [`Expr::size`], over the guard and the effect.
+    pub fn size(&self) -> usize {
+        let mut size = self.guard.size();
+        self.walk(&mut |statement| {
+            size += statement.expressions().map(Expr::size).sum::<usize>();
+            size += if let Stmt::Assign(Place::Element { len, .. }, _) = statement { *len as usize } else { 1 };
+        });
+        size
+    }
+
     /// The slot and the value that the guard starts by testing: the control state that the rule leaves.
     pub fn location(&self) -> Option<(SlotId, i64)> {
         match self.guard.conjuncts().first()? {

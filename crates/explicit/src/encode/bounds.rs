@@ -10,6 +10,9 @@ use super::interval;
 /// Each round carries a bound through one more copy.
 const ROUNDS: usize = 4;
 
+/// How many variables and operators all rounds may look at. Past this, the search finds the widths by itself sooner.
+const EFFORT: usize = 5_000_000;
+
 pub struct Bounds {
     pub slots: Vec<Range>,
     pub may_fail: bool,
@@ -19,21 +22,25 @@ impl Bounds {
     pub fn of(network: &Network) -> Self {
         let initial: Vec<_> = network.slots.iter().map(|slot| Range::point(slot.initial)).collect();
         let declared = network.slots.iter().zip(&initial).map(|(slot, &initial)| slot.range.join(initial));
-        let mut bounds = Self { slots: declared.collect(), may_fail: true };
+        let (mut bounds, mut effort) = (Self { slots: declared.collect(), may_fail: true }, EFFORT);
         for _ in 0..ROUNDS {
             let (mut reached, mut may_fail) = (initial.clone(), false);
             let steps = network.rules.iter().map(|rule| (rule, &bounds.slots));
             for (rule, before) in steps.chain([(&network.start, &initial)]) {
-                let mut run = Analysis { network, before, may_fail: false };
-                for (variable, known) in run.rule(rule).unwrap_or_default() {
+                let mut run = Analysis { network, before, facts: Facts::default(), undo: Vec::new(), may_fail, effort };
+                let goes_through = run.rule(rule).is_some();
+                (may_fail, effort) = (run.may_fail, run.effort);
+                if effort == 0 {
+                    return Self { slots: bounds.slots.clone(), ..bounds };
+                }
+                for (variable, known) in run.facts.into_iter().filter(|_| goes_through) {
                     if let (Variable::Slot(slot), Some(written)) = (variable, known.written) {
                         reached[slot.index()] = reached[slot.index()].join(written);
                     }
                 }
-                may_fail |= run.may_fail;
             }
-            let slots: Vec<_> =
-                reached.iter().zip(&bounds.slots).map(|(new, &old)| new.meet(old).unwrap_or(old)).collect();
+            let narrowed = reached.iter().zip(&bounds.slots).map(|(new, &old)| new.meet(old).unwrap_or(old));
+            let slots: Vec<_> = narrowed.collect();
             let settled = slots == bounds.slots;
             bounds = Self { slots, may_fail };
             if settled {
@@ -57,125 +64,166 @@ struct Known {
     written: Option<Range>,
 }
 
-/// What a step has learnt or changed so far. `None` stands for a point that no run reaches.
+impl Known {
+    fn written(value: Range) -> Self {
+        Self { value, written: Some(value) }
+    }
+
+    fn join(self, other: Self) -> Self {
+        let written = self.written.into_iter().chain(other.written).reduce(Range::join);
+        Self { value: self.value.join(other.value), written }
+    }
+}
+
 type Facts = FxHashMap<Variable, Known>;
 
+/// One rule. A method that gives `None` has come to a point that no run reaches, or has run out of effort.
 struct Analysis<'a> {
     network: &'a Network,
     before: &'a [Range],
+    /// What the step has learnt or changed so far.
+    facts: Facts,
+    /// What each change of a fact replaced, so that a branch costs no more than its own size.
+    undo: Vec<(Variable, Option<Known>)>,
     may_fail: bool,
+    effort: usize,
 }
 
 impl Analysis<'_> {
-    fn rule(&mut self, rule: &Rule) -> Option<Facts> {
-        let facts = self.assuming(&rule.guard, true, Facts::default())?;
-        self.block(&rule.effect, facts)
+    fn rule(&mut self, rule: &Rule) -> Option<()> {
+        self.assume(&rule.guard, true)?;
+        self.block(&rule.effect)
     }
 
-    fn get(&self, variable: Variable, facts: &Facts) -> Known {
-        facts.get(&variable).copied().unwrap_or_else(|| match variable {
+    fn spend(&mut self, effort: usize) -> Option<()> {
+        self.effort = self.effort.saturating_sub(effort);
+        (self.effort > 0).then_some(())
+    }
+
+    fn get(&self, variable: Variable) -> Known {
+        self.facts.get(&variable).copied().unwrap_or_else(|| match variable {
             Variable::Slot(slot) => Known { value: self.before[slot.index()], written: None },
             Variable::Local(_) => Known { value: Range::point(0), written: None },
         })
     }
 
-    fn block(&mut self, statements: &[Stmt], mut facts: Facts) -> Option<Facts> {
-        let set = |facts: &mut Facts, variable, value| facts.insert(variable, Known { value, written: Some(value) });
-        for statement in statements {
-            match statement {
-                Stmt::Assign(place, value) => {
-                    let value = self.value(value, &facts);
-                    match place {
-                        Place::Slot(slot) => _ = set(&mut facts, Variable::Slot(*slot), value),
-                        Place::Local(local) => _ = set(&mut facts, Variable::Local(local.0), value),
-                        Place::Element { first, len, index } => {
-                            for variable in self.elements(*first, *len, index, &facts) {
-                                let either = self.get(variable, &facts).join(Known { value, written: Some(value) });
-                                facts.insert(variable, either);
-                            }
+    fn set(&mut self, variable: Variable, known: Known) {
+        self.effort = self.effort.saturating_sub(1);
+        self.undo.push((variable, self.facts.insert(variable, known)));
+    }
+
+    /// Follows a branch and takes it back. Gives its result, and the facts that it changed.
+    fn aside<T>(&mut self, branch: impl FnOnce(&mut Self) -> Option<T>) -> Option<(T, Facts)> {
+        let (mark, mut changed) = (self.undo.len(), Facts::default());
+        let result = branch(self);
+        for (variable, old) in self.undo.drain(mark..).rev() {
+            let last = match old {
+                Some(old) => self.facts.insert(variable, old),
+                None => self.facts.remove(&variable),
+            };
+            changed.entry(variable).or_insert(last.expect("a change made it a fact"));
+        }
+        Some((result?, changed))
+    }
+
+    /// Goes on after either of two branches.
+    fn join(&mut self, branches: [Option<((), Facts)>; 2]) -> Option<()> {
+        let branches: Vec<_> = branches.into_iter().flatten().map(|((), changed)| changed).collect();
+        let either = |&variable: &Variable| {
+            let knowns = branches.iter().map(|changed| changed.get(&variable).copied().unwrap_or(self.get(variable)));
+            Some((variable, knowns.reduce(Known::join)?))
+        };
+        let joined: Vec<_> = branches.iter().flat_map(Facts::keys).filter_map(either).collect();
+        joined.into_iter().for_each(|(variable, known)| self.set(variable, known));
+        (!branches.is_empty()).then_some(())
+    }
+
+    fn block(&mut self, statements: &[Stmt]) -> Option<()> {
+        statements.iter().try_for_each(|statement| self.statement(statement))
+    }
+
+    fn statement(&mut self, statement: &Stmt) -> Option<()> {
+        match statement {
+            Stmt::Assign(place, value) => {
+                let known = Known::written(self.value(value)?);
+                match place {
+                    Place::Slot(slot) => self.set(Variable::Slot(*slot), known),
+                    Place::Local(local) => self.set(Variable::Local(local.0), known),
+                    Place::Element { first, len, index } => {
+                        for variable in self.elements(*first, *len, index)? {
+                            self.set(variable, self.get(variable).join(known));
                         }
                     }
                 }
-                Stmt::Choose(local, among) => _ = set(&mut facts, Variable::Local(local.0), among.range(self.network)),
-                Stmt::Forget(slot) => {
-                    set(&mut facts, Variable::Slot(*slot), Range::point(self.network.slot(*slot).initial));
-                }
-                Stmt::Assume(condition) => facts = self.assuming(condition, true, facts)?,
-                Stmt::If(condition, then, otherwise) => {
-                    let taken = self.assuming(condition, true, facts.clone()).and_then(|facts| self.block(then, facts));
-                    let other = self.assuming(condition, false, facts).and_then(|facts| self.block(otherwise, facts));
-                    facts = self.join(taken, other)?;
-                }
-                Stmt::While(condition, body) => {
-                    let mut anything = facts.clone();
-                    statement.writes(&mut |slot| _ = set(&mut anything, Variable::Slot(slot), Range::ALL));
-                    statement.walk(&mut |inner| {
-                        if let Stmt::Assign(Place::Local(local), _) | Stmt::Choose(local, _) = inner {
-                            set(&mut anything, Variable::Local(local.0), Range::ALL);
-                        }
-                    });
-                    let turned = self.assuming(condition, true, anything).and_then(|facts| self.block(body, facts));
-                    facts = self.join(Some(facts), turned)?;
-                }
-                Stmt::Fail(_) => {
-                    self.may_fail = true;
-                    return None;
-                }
-                Stmt::Mark(_) => {}
             }
+            Stmt::Choose(local, among) => self.set(Variable::Local(local.0), Known::written(among.range(self.network))),
+            Stmt::Forget(slot) => {
+                self.set(Variable::Slot(*slot), Known::written(Range::point(self.network.slot(*slot).initial)));
+            }
+            Stmt::Assume(condition) => self.assume(condition, true)?,
+            Stmt::If(condition, then, otherwise) => {
+                let branches = [(true, then), (false, otherwise)].map(|(wanted, arm)| {
+                    self.aside(|this| this.assume(condition, wanted).and_then(|()| this.block(arm)))
+                });
+                self.join(branches)?;
+            }
+            Stmt::While(condition, body) => {
+                let turned = self.aside(|this| {
+                    statement.writes(&mut |slot| this.set(Variable::Slot(slot), Known::written(Range::ALL)));
+                    statement
+                        .writes_locals(&mut |local| this.set(Variable::Local(local.0), Known::written(Range::ALL)));
+                    this.assume(condition, true)?;
+                    this.block(body)
+                });
+                self.join([Some(((), Facts::default())), turned])?;
+            }
+            Stmt::Fail(_) => {
+                self.may_fail = true;
+                return None;
+            }
+            Stmt::Mark(_) => {}
         }
-        Some(facts)
+        Some(())
     }
 
-    fn join(&self, a: Option<Facts>, b: Option<Facts>) -> Option<Facts> {
-        let (Some(a), Some(b)) = (&a, &b) else { return a.or(b) };
-        Some(
-            a.keys()
-                .chain(b.keys())
-                .map(|&variable| (variable, self.get(variable, a).join(self.get(variable, b))))
-                .collect(),
-        )
-    }
-
-    /// The facts where `condition` has the value `wanted`.
-    fn assuming(&mut self, condition: &Expr, wanted: bool, mut facts: Facts) -> Option<Facts> {
+    /// Learns that `condition` has the value `wanted`.
+    fn assume(&mut self, condition: &Expr, wanted: bool) -> Option<()> {
         if let (Expr::And(parts), true) | (Expr::Or(parts), false) = (condition, wanted) {
-            return parts.iter().try_fold(facts, |facts, part| self.assuming(part, wanted, facts));
+            return parts.iter().try_for_each(|part| self.assume(part, wanted));
         }
         let can_be = if wanted { BinaryOp::Ne } else { BinaryOp::Eq };
-        interval::satisfying(can_be, self.value(condition, &facts), Range::point(0))?;
-        if let Some((operand, op, constant)) = interval::as_bound(condition) {
-            let variable = match *operand {
-                Expr::Slot(slot) => Variable::Slot(slot),
-                Expr::Local(local) => Variable::Local(local.0),
-                _ => return Some(facts),
-            };
-            let known = self.get(variable, &facts);
-            let value = interval::satisfying(if wanted { op } else { op.negated()? }, known.value, constant)?;
-            facts.insert(variable, Known { value, written: known.written.and_then(|written| written.meet(value)) });
-        }
-        Some(facts)
+        interval::satisfying(can_be, self.value(condition)?, Range::point(0))?;
+        let (variable, op, constant) = match interval::as_bound(condition) {
+            Some((Expr::Slot(slot), op, constant)) => (Variable::Slot(*slot), op, constant),
+            Some((Expr::Local(local), op, constant)) => (Variable::Local(local.0), op, constant),
+            _ => return Some(()),
+        };
+        let known = self.get(variable);
+        let value = interval::satisfying(if wanted { op } else { op.negated()? }, known.value, constant)?;
+        self.set(variable, Known { value, written: known.written.and_then(|written| written.meet(value)) });
+        Some(())
     }
 
-    fn elements(&mut self, first: SlotId, len: u32, index: &Expr, facts: &Facts) -> Vec<Variable> {
-        let (index, valid) = (self.value(index, facts), Range::new(0, i64::from(len) - 1));
+    fn elements(&mut self, first: SlotId, len: u32, index: &Expr) -> Option<Vec<Variable>> {
+        let (index, valid) = (self.value(index)?, Range::new(0, i64::from(len) - 1));
         self.may_fail |= !valid.covers(index);
-        let possible = index.meet(valid).into_iter().flat_map(|index| index.lo..=index.hi);
-        possible.map(|at| Variable::Slot(SlotId(first.0 + at as u32))).collect()
+        let index = index.meet(valid)?;
+        self.spend(index.width() as usize)?;
+        Some((index.lo..=index.hi).map(|at| Variable::Slot(SlotId(first.0 + at as u32))).collect())
     }
 
-    fn value(&mut self, expr: &Expr, facts: &Facts) -> Range {
-        match expr {
+    fn value(&mut self, expr: &Expr) -> Option<Range> {
+        self.spend(1)?;
+        Some(match expr {
             Expr::Const(value) => Range::point(*value),
-            Expr::Slot(slot) => self.get(Variable::Slot(*slot), facts).value,
-            Expr::Local(local) => self.get(Variable::Local(local.0), facts).value,
+            Expr::Slot(slot) => self.get(Variable::Slot(*slot)).value,
+            Expr::Local(local) => self.get(Variable::Local(local.0)).value,
             Expr::Element { first, len, index } => {
-                let values = self.elements(*first, *len, index, facts).into_iter().map(|at| self.get(at, facts).value);
-                values.reduce(Range::join).unwrap_or(Range::ALL)
+                self.elements(*first, *len, index)?.into_iter().map(|at| self.get(at).value).reduce(Range::join)?
             }
-            Expr::Unary(op, a) => interval::unary(*op, self.value(a, facts)),
+            Expr::Unary(op, a) => interval::unary(*op, self.value(a)?),
             Expr::Binary(op, a, b) => {
-                let (a, b) = (self.value(a, facts), self.value(b, facts));
+                let (a, b) = (self.value(a)?, self.value(b)?);
                 self.may_fail |= match op {
                     BinaryOp::Div | BinaryOp::Rem | BinaryOp::Mod | BinaryOp::FloatDiv => b.contains(0),
                     BinaryOp::Pow => b.lo < 0,
@@ -184,28 +232,22 @@ impl Analysis<'_> {
                 };
                 interval::binary(*op, a, b).0
             }
-            Expr::And(parts) | Expr::Or(parts) => {
-                parts.iter().for_each(|part| _ = self.value(part, facts));
+            Expr::And(_) | Expr::Or(_) => {
+                // Each part is evaluated only where those before it did not decide.
+                self.aside(|this| this.assume(expr, matches!(expr, Expr::And(_))));
                 Range::BOOL
             }
             Expr::If(condition, then, otherwise) => {
-                let branches = [(true, then), (false, otherwise)].map(|(wanted, branch)| {
-                    self.assuming(condition, wanted, facts.clone()).map(|facts| self.value(branch, &facts))
+                let branches = [(true, then), (false, otherwise)].map(|(wanted, arm)| {
+                    self.aside(|this| this.assume(condition, wanted).and_then(|()| this.value(arm)))
                 });
-                branches.into_iter().flatten().reduce(Range::join).unwrap_or(Range::ALL)
+                branches.into_iter().flatten().map(|(value, _)| value).reduce(Range::join)?
             }
             Expr::Within { value, range, .. } => {
-                let value = self.value(value, facts);
+                let value = self.value(value)?;
                 self.may_fail |= !range.covers(value);
-                value.meet(*range).unwrap_or(*range)
+                value.meet(*range)?
             }
-        }
-    }
-}
-
-impl Known {
-    fn join(self, other: Self) -> Self {
-        let written = self.written.into_iter().chain(other.written).reduce(Range::join);
-        Self { value: self.value.join(other.value), written }
+        })
     }
 }

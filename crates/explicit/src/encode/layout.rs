@@ -85,6 +85,17 @@ impl Layout {
         state.extend(self.fields.iter().map(|field| field.read(words)));
     }
 
+    /// Sets `changes` to the slots that differ between two states, each with its value `after`.
+    pub fn differences(&self, before: &[u64], after: &[u64], changes: &mut Vec<(SlotId, i64)>) {
+        changes.clear();
+        for word in (0..self.words).filter(|&word| before[word] != after[word]) {
+            let first = self.fields.partition_point(|field| field.word < word);
+            let fields = (first..).zip(&self.fields[first..]).take_while(|(_, field)| field.word == word);
+            let changed = fields.filter(|(_, field)| field.read(before) != field.read(after));
+            changes.extend(changed.map(|(slot, field)| (SlotId::at(slot), field.read(after))));
+        }
+    }
+
     /// Sets `packed` to the states in `states`, which are `size` words apart and laid out as `old`. They must fit.
     pub fn convert(&self, old: &Self, states: &[u64], size: usize, packed: &mut Vec<u64>) {
         packed.clear();

@@ -17,10 +17,10 @@ pub fn sample(program: &Program<'_>, start: &State, widths: &mut Widths<'_>, rea
     while work < 6000 + 20 * program.groups.len() && !program.groups.is_empty() {
         let rules = program.groups[random.usize(..program.groups.len())].rules_at(&state);
         (work, since_a_step) = (work + 1, since_a_step + 1);
-        let (mut firings, enough) = (0, work + 64);
+        let (mut firings, mut tries) = (0, 0);
         for &rule in rules {
             let _ = interpreter.fire(network.rule(rule), &mut state, |firing| {
-                work += 1 + firing.writes.len() / 8 + firing.iterations as usize / 8;
+                work += 1 + program.rule_sizes[rule.index()] / 64 + firing.iterations as usize / 8;
                 firing.marks.iter().for_each(|mark| reached[mark.index()] = true);
                 if firing.outcome == Outcome::Successor {
                     firings += 1;
@@ -30,7 +30,8 @@ pub fn sample(program: &Program<'_>, start: &State, widths: &mut Widths<'_>, rea
                             .extend(firing.writes.iter().map(|&(slot, _)| (slot.index(), firing.state[slot.index()])));
                     }
                 }
-                if work < enough { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+                tries += 1;
+                if tries < 64 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
             });
         }
         for (slot, value) in writes.drain(..) {

@@ -154,9 +154,13 @@ impl<'a> Space<'a> {
         self.reached.iter().enumerate().map(|(at, &known)| known || is_hit(at)).collect()
     }
 
+    pub fn unfold(&self, id: Id, nodes: &mut Vec<u64>) {
+        self.shared.tree.unfold(self.shared.states.keys(id..id + 1), nodes);
+    }
+
     pub fn state(&self, id: Id) -> State {
         let (mut nodes, mut state) = (Vec::new(), Vec::new());
-        self.shared.tree.unfold(self.shared.states.keys(id..id + 1), &mut nodes);
+        self.unfold(id, &mut nodes);
         self.shared.layout.unpack(&nodes, &mut state);
         state
     }
@@ -169,8 +173,8 @@ impl<'a> Space<'a> {
 
     /// How much more memory may be used.
     pub fn spare_bytes(&self) -> Result<usize, Stop> {
-        /// The program itself, with its model and the compiler.
-        const FIXED: usize = 12 << 20;
+        /// The program itself, its model, the compiler, and huge pages that are partly used.
+        const FIXED: usize = 20 << 20;
         let (budget, used) = (self.shared.setting.budget, self.bytes() + self.bytes_elsewhere);
         // Asking the system for its free memory would cost a small model more than its search.
         if budget.max_memory.is_none() && used < 1 << 18 {
@@ -178,7 +182,7 @@ impl<'a> Space<'a> {
         }
         let limit = budget.memory_limit();
         let allowed = usize::try_from(limit).unwrap_or(usize::MAX);
-        (allowed - FIXED.min(allowed / 2)).checked_sub(used).ok_or(Stop::Memory(limit))
+        (allowed - (FIXED + allowed / 32).min(allowed / 2)).checked_sub(used).ok_or(Stop::Memory(limit))
     }
 
     pub fn require_bytes(&self, bytes: usize) -> Result<(), Stop> {

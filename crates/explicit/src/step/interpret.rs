@@ -83,7 +83,9 @@ impl Stepper for Interpreted<'_> {
         for &rule in &*rules {
             *work += 1;
             let fired = interpreter.fire(program.network.rule(rule), state, |firing| {
-                *work += 4 + firing.writes.len() as u64 + u64::from(firing.iterations);
+                *work += 4
+                    + (program.rule_sizes[rule.index()] / 8 + firing.writes.len()) as u64
+                    + u64::from(firing.iterations);
                 let failure = match firing.outcome {
                     Outcome::Failed(failure) => Some(Site::of_failure(failure, rule)),
                     _ => None,

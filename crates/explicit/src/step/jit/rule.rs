@@ -145,11 +145,7 @@ impl Emitter<'_> {
     fn let_vary(&mut self, statement: &Stmt) {
         let mut names = Vec::new();
         statement.writes(&mut |slot| names.push(Name::Slot(slot)));
-        statement.walk(&mut |inner| {
-            if let Stmt::Assign(Place::Local(local), _) | Stmt::Choose(local, _) = inner {
-                names.push(Name::Local(*local));
-            }
-        });
+        statement.writes_locals(&mut |local| names.push(Name::Local(local)));
         for name in names {
             if !matches!(self.bindings.get(&name), Some(Binding::Varying(_))) {
                 let now = self.read(name);
