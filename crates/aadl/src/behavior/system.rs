@@ -32,14 +32,18 @@ pub fn member(path: &str, name: &str) -> String {
 /// Something is active if each of these machines is in one of the modes beside it.
 pub type Activity = Vec<(MachineId, Vec<usize>)>;
 
+/// One for each mode of a machine.
+pub type ByMode<T> = (MachineId, Vec<T>);
+
 /// A component with behaviour.
 #[derive(Debug)]
 pub struct Actor {
     pub path: String,
     pub span: Span,
     pub program: Program,
-    /// None if it steps freely.
+    /// None if it steps freely. Of times that depend on the mode, it has the longest.
     pub dispatch: Option<Dispatch>,
+    pub dispatch_by_mode: Option<ByMode<Dispatch>>,
     pub active: Activity,
     /// The machine whose modes are its own, with the name that it gives to each.
     pub modes: Option<(MachineId, Vec<String>)>,

@@ -10,7 +10,7 @@ use super::names::parts;
 use super::{Holder, Node, Scope, written};
 use crate::behavior::program::{Condition, Object, PortId, PortRef, Role, State, StateId, Transition, Value};
 use crate::behavior::types::{Shape, Type};
-use crate::{Annex, Category, ClassifierId, MemberKind};
+use crate::{Annex, Category, ClassifierId, FeatureKind, MemberKind};
 
 type States = FxHashMap<String, StateId>;
 
@@ -168,7 +168,7 @@ impl Scope<'_, '_, '_> {
         for name in node.children_of(Kind::Name) {
             let (text, span, known) = (name.text(), name.span(), &self.checked.program.states);
             let [is_initial, is_complete, is_final] = ["initial", "complete", "final"].map(|word| node.has_word(word));
-            if let Some(first) = known.iter().find(|state| is_initial && state.is_initial).filter(|_| is_initial) {
+            if let Some(first) = known.iter().take_while(|_| is_initial).find(|state| state.is_initial) {
                 let message = format!("`{text}` is a second initial state, after `{}`", first.name);
                 self.checker.error(span, message, "an annex has exactly one");
             }
@@ -177,10 +177,14 @@ impl Scope<'_, '_, '_> {
             {
                 self.twice(text, span);
             }
-            if model
-                .member(self.classifier, text)
-                .is_some_and(|member| matches!(model[member].kind, MemberKind::Mode { .. }))
+            let namesake = model.member(self.classifier, text).map(|member| &model[member].kind);
+            let has_value =
+                |feature: &crate::Feature| matches!(feature.kind, FeatureKind::DataPort | FeatureKind::EventDataPort);
+            if matches!(namesake, Some(MemberKind::Subcomponent(Category::Data)))
+                || matches!(namesake, Some(MemberKind::Feature(feature)) if has_value(feature))
             {
+                self.twice(text, span);
+            } else if matches!(namesake, Some(MemberKind::Mode { .. })) {
                 self.checker.refuse(
                     &format!("the state `{text}`, which stands for a mode,"),
                     span,

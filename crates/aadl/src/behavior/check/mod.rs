@@ -10,6 +10,8 @@ mod declarations;
 mod inference;
 mod initial;
 mod names;
+mod operators;
+mod ports;
 mod properties;
 mod sequences;
 mod values;

@@ -6,13 +6,10 @@ use model::Range;
 
 use super::values::Typed;
 use super::{Holder, Node, Scope};
-use crate::behavior::program::{Object, ObjectId, Place, Port, PortId, PortRef, PortUses, Role, Root, Step, Value};
+use crate::behavior::program::{Object, ObjectId, Place, PortRef, Role, Root, Step, Value};
 use crate::behavior::system::member as join;
 use crate::behavior::types::{Shape, Type};
-use crate::{Category, ClassifierId, Direction, End, Feature, FeatureKind, MemberId, MemberKind};
-
-/// A port that the annex never names keeps no value larger than this, which would only be copied.
-const MOST_UNUSED_CELLS: u64 = 256;
+use crate::{Category, ClassifierId, End, Feature, FeatureKind, MemberId, MemberKind};
 
 /// One name of a dotted path, with its indices.
 #[derive(Clone)]
@@ -79,7 +76,8 @@ impl Scope<'_, '_, '_> {
     /// Reports a name that nothing in reach has.
     pub fn unknown(&mut self, part: &Part<'_>, others: &[String]) {
         let model = self.checker.model;
-        if model.is_incomplete(self.classifier) && self.checker.instance.is_none() {
+        // A name is empty after a syntax error.
+        if part.name.is_empty() || model.is_incomplete(self.classifier) && self.checker.instance.is_none() {
             return;
         }
         let error = Diagnostic::error(format!(
@@ -291,63 +289,6 @@ impl Scope<'_, '_, '_> {
         }
         let ty = self.port_type(&PortRef::One(id), parts[0].span)?;
         self.inside_data(Root::Port(PortRef::One(id)), ty, None, None, parts)
-    }
-
-    fn port(&mut self, name: String, member: MemberId, holder: Holder, feature: Feature) -> PortId {
-        if let Some(&id) = self.ports.get(&name.to_lowercase()) {
-            return id;
-        }
-        let has_data = match feature.kind {
-            FeatureKind::EventPort => false,
-            FeatureKind::Abstract => self.checker.declaration(holder).1.is_some(),
-            _ => true,
-        };
-        let direction = if feature.internal { Direction::Out } else { feature.direction };
-        let id = PortId::at(self.checked.program.ports.len());
-        self.ports.insert(name.to_lowercase(), id);
-        let port = Port {
-            name,
-            span: self.checker.model[member].name.span,
-            is_input: direction.incoming(),
-            is_output: direction.outgoing(),
-            is_queued: feature.kind != FeatureKind::DataPort,
-            ty: has_data.then(|| self.checker.type_of(holder)),
-            uses: PortUses::default(),
-        };
-        self.checked.program.ports.push(port);
-        self.checked.features.push(if let Holder::Feature(feature) = holder { Some(feature) } else { None });
-        id
-    }
-
-    /// Adds the ports that the behaviour never names, since they still receive. Their types need not be usable.
-    pub fn remaining_ports(&mut self) {
-        let Some((instance, component)) = self.checker.instance.zip(self.component) else { return };
-        let mut features: Vec<_> = instance[component].features().rev().collect();
-        while let Some(id) = features.pop() {
-            features.extend(instance[id].members().rev());
-            let feature = instance[id].feature;
-            if feature.kind.is_port() || feature.kind == FeatureKind::Abstract {
-                let (known, earlier) = (self.checked.program.ports.len(), self.checker.diagnostics.len());
-                self.port(instance.feature_name(id), instance[id].declaration, Holder::Feature(id), feature);
-                let has_failed = self.checker.diagnostics.drain(earlier..).any(|found| found.is_error());
-                for port in &mut self.checked.program.ports[known..] {
-                    port.ty.take_if(|ty| has_failed || ty.cells() > MOST_UNUSED_CELLS);
-                }
-            }
-        }
-    }
-
-    /// The type of the data that a port carries.
-    pub fn port_type(&mut self, port: &PortRef, span: Span) -> Option<Type> {
-        let port = self.checked.program.port(port.ports()[0]);
-        if port.ty.is_none() {
-            self.checker.error(
-                span,
-                format!("`{}` is an event port, and carries no data", port.name),
-                "make it an event data port",
-            );
-        }
-        port.ty.clone()
     }
 
     /// Follows the indices of the first part, and the fields and indices of the others.

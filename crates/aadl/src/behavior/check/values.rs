@@ -1,14 +1,15 @@
-//! Expressions and their types.
+//! Literals, names and ports as values, and their types.
 
 use aadl_syntax::behavior::Kind;
 use aadl_syntax::{Leaf, Token, integer_value, real_value, string_value};
 use base::{Diagnostic, Span};
-use model::{BinaryOp, UnaryOp};
+use model::UnaryOp;
 
 use super::initial::enumerator;
-use super::names::{Entity, parts};
+use super::names::{Entity, Part, parts};
+use super::operators::unary;
 use super::{Holder, Node, Scope, written};
-use crate::behavior::program::{Place, PortRef, PortUses, Root, Value};
+use crate::behavior::program::{Place, Root, Value};
 use crate::behavior::types::{Shape, Type};
 
 pub struct Typed {
@@ -30,26 +31,12 @@ impl Typed {
         Self::new(Value::Const(model::Kind::encode_float(value)), Shape::float())
     }
 
-    fn is_float(&self) -> bool {
+    pub fn is_float(&self) -> bool {
         matches!(self.ty.shape, Shape::Float(_))
     }
 
-    fn into_float(self) -> Value {
+    pub fn into_float(self) -> Value {
         if matches!(self.ty.shape, Shape::Int(_)) { unary(UnaryOp::ToFloat, self.value) } else { self.value }
-    }
-}
-
-fn unary(op: UnaryOp, a: Value) -> Value {
-    match a {
-        Value::Const(a) if let Ok(value) = op.apply(a) => Value::Const(value),
-        _ => Value::Unary(op, Box::new(a)),
-    }
-}
-
-fn binary(op: BinaryOp, a: Value, b: Value) -> Value {
-    match (&a, &b) {
-        (&Value::Const(a), &Value::Const(b)) if let Ok(value) = op.apply(a, b) => Value::Const(value),
-        _ => Value::Binary(op, Box::new(a), Box::new(b)),
     }
 }
 
@@ -158,7 +145,7 @@ impl Scope<'_, '_, '_> {
     }
 
     /// Whether the meaning of an operand rests on the type of the other.
-    fn needs_hint(&self, node: Node<'_>) -> bool {
+    pub fn needs_hint(&self, node: Node<'_>) -> bool {
         match node.kind() {
             Kind::Literal => node.has(Token::String),
             Kind::Property => true,
@@ -179,8 +166,7 @@ impl Scope<'_, '_, '_> {
         if let Some(port) =
             counted.filter(|_| self.checked.program.is_draft && first.name.to_lowercase().ends_with("_count"))
         {
-            let port = self
-                .in_port(&[super::names::Part { name: port.into(), ..first.clone() }], |uses| uses.is_counted = true)?;
+            let port = self.in_port(&[Part { name: port.into(), ..first.clone() }], |uses| uses.is_counted = true)?;
             return Some(Typed::new(Value::Count(port), Shape::INT));
         }
         let text = written(node);
@@ -237,44 +223,6 @@ impl Scope<'_, '_, '_> {
         }
     }
 
-    pub fn in_port(&mut self, parts: &[super::names::Part<'_>], note: fn(&mut PortUses)) -> Option<PortRef> {
-        let port = self.port_named(parts)?;
-        self.use_in_port(&port, parts[0].span, note).map(|()| port)
-    }
-
-    pub fn port_named(&mut self, parts: &[super::names::Part<'_>]) -> Option<PortRef> {
-        let (entity, last) = (self.entity(parts)?, parts.last()?);
-        match entity {
-            Entity::Port(port) => return Some(port),
-            Entity::Subprogram(..) => {
-                self.checker.refuse(
-                    &format!("a dispatch by a call of `{}`", last.name),
-                    last.span,
-                    "send an event to a port instead",
-                );
-            }
-            _ => self.checker.error(last.span, format!("`{}` is no port", last.name), "name a port of this component"),
-        }
-        None
-    }
-
-    fn use_in_port(&mut self, port: &PortRef, span: Span, note: fn(&mut PortUses)) -> Option<()> {
-        for id in port.ports() {
-            let port = &mut self.checked.program.ports[id.index()];
-            if !port.is_input {
-                self.checker.error(
-                    span,
-                    format!("`{}` is an out port, and receives nothing", port.name),
-                    "name an in port",
-                );
-                return None;
-            }
-            note(&mut port.uses);
-            self.ports_read.push(id);
-        }
-        Some(())
-    }
-
     fn dequeue(&mut self, reference: Node<'_>, hint: Option<&Type>) -> Option<Typed> {
         let port = self.in_port(&parts(reference), |_| {})?;
         let declared = self.checked.program.port(port.ports()[0]);
@@ -320,158 +268,4 @@ impl Scope<'_, '_, '_> {
             }
         }
     }
-
-    fn unary(&mut self, operator: &str, operand: Node<'_>) -> Typed {
-        if operator == "not" {
-            return Typed::new(unary(UnaryOp::Not, self.condition(operand)), Shape::Bool);
-        }
-        let typed = self.value(operand, None);
-        let Typed { value, ty } = self.number(typed, operand.span());
-        let shape = match ty.shape {
-            Shape::Float(_) => Shape::float(),
-            Shape::Int(_) => Shape::INT,
-            other => other,
-        };
-        let value = match operator {
-            "abs" => unary(UnaryOp::Abs, value),
-            "-" => binary(
-                if matches!(shape, Shape::Float(_)) { BinaryOp::FloatSub } else { BinaryOp::Sub },
-                Value::Const(0),
-                value,
-            ),
-            _ => value,
-        };
-        Typed::new(value, shape)
-    }
-
-    fn number(&mut self, typed: Typed, span: Span) -> Typed {
-        match typed.ty.shape {
-            Shape::Int(_) | Shape::Float(_) | Shape::Unknown => return typed,
-            Shape::Open(id) => self.checker.inference.learn(id, &Shape::INT),
-            _ => {
-                let found = typed.ty.describe();
-                self.checker.error(
-                    span,
-                    format!("expected an integer or a float, found {found}"),
-                    format!("this is {found}"),
-                );
-                return Typed::unknown();
-            }
-        }
-        typed
-    }
-
-    fn chain(&mut self, node: Node<'_>, operators: &[String]) -> Option<Typed> {
-        let operands: Vec<_> = node.children().collect();
-        if operands.len() != operators.len() + 1 {
-            return None;
-        }
-        let comparison = match operators[0].as_str() {
-            "and" | "or" | "xor" => return Some(self.logical(&operands, operators)),
-            "=" => BinaryOp::Eq,
-            "!=" => BinaryOp::Ne,
-            "<" => BinaryOp::Lt,
-            "<=" => BinaryOp::Le,
-            ">" => BinaryOp::Gt,
-            ">=" => BinaryOp::Ge,
-            _ => return Some(self.arithmetic(&operands, operators)),
-        };
-        self.compare(comparison, operands[0], operands[1], node.span())
-    }
-
-    fn logical(&mut self, operands: &[Node<'_>], operators: &[String]) -> Typed {
-        let mut result = self.condition(operands[0]);
-        self.conditions += 1;
-        for (operator, &operand) in operators.iter().zip(&operands[1..]) {
-            let next = self.condition(operand);
-            result = match (operator.as_str(), result) {
-                ("and", Value::And(parts)) => Value::And(pushed(parts, next)),
-                ("or", Value::Or(parts)) => Value::Or(pushed(parts, next)),
-                ("and", first) => Value::And(vec![first, next]),
-                ("or", first) => Value::Or(vec![first, next]),
-                (_, first) => binary(BinaryOp::Ne, first, next),
-            };
-        }
-        self.conditions -= 1;
-        Typed::new(result, Shape::Bool)
-    }
-
-    fn arithmetic(&mut self, operands: &[Node<'_>], operators: &[String]) -> Typed {
-        use BinaryOp::{Add, Div, FloatAdd, FloatDiv, FloatMul, FloatPow, FloatSub, Mod, Mul, Pow, Rem, Sub};
-        let first = self.value(operands[0], None);
-        let mut a = self.number(first, operands[0].span());
-        for (operator, &operand) in operators.iter().zip(&operands[1..]) {
-            let b = self.value(operand, None);
-            let b = self.number(b, operand.span());
-            let (whole, real) = match operator.as_str() {
-                "+" => (Add, Some(FloatAdd)),
-                "-" => (Sub, Some(FloatSub)),
-                "*" => (Mul, Some(FloatMul)),
-                "/" => (Div, Some(FloatDiv)),
-                "**" => (Pow, Some(FloatPow)),
-                "mod" => (Mod, None),
-                _ => (Rem, None),
-            };
-            a = match (a.is_float() || b.is_float(), real) {
-                (true, Some(op)) => {
-                    [&a, &b]
-                        .into_iter()
-                        .for_each(|side| _ = self.checker.inference.fits(&side.ty, &Shape::float().into()));
-                    Typed::new(binary(op, a.into_float(), b.into_float()), Shape::float())
-                }
-                (true, None) => {
-                    self.checker.error(
-                        operand.span(),
-                        format!("`{operator}` needs integers, and has a float"),
-                        "use integers",
-                    );
-                    Typed::unknown()
-                }
-                (false, _) => {
-                    let unsure =
-                        [&a, &b].into_iter().map(|side| &side.ty.shape).find(|shape| !matches!(shape, Shape::Int(_)));
-                    let shape = unsure.cloned().unwrap_or(Shape::INT);
-                    Typed::new(binary(whole, a.value, b.value), shape)
-                }
-            };
-        }
-        a
-    }
-
-    fn compare(&mut self, op: BinaryOp, left: Node<'_>, right: Node<'_>, span: Span) -> Option<Typed> {
-        let (a, b) = if self.needs_hint(left) && !self.needs_hint(right) {
-            let b = self.value(right, None);
-            (self.value(left, Some(&b.ty)), b)
-        } else {
-            let a = self.value(left, None);
-            let b = self.value(right, Some(&a.ty));
-            (a, b)
-        };
-        let inference = &mut self.checker.inference;
-        let is_equality = matches!(op, BinaryOp::Eq | BinaryOp::Ne);
-        if !(inference.fits(&a.ty, &b.ty) || a.ty.is_scalar() && inference.fits(&b.ty, &a.ty)) {
-            let (a, b) = (a.ty.describe(), b.ty.describe());
-            self.checker.error(span, format!("cannot compare {a} with {b}"), "both sides must have one type");
-            return None;
-        }
-        let value = if !is_equality
-            && matches!(a.ty.shape, Shape::Bool | Shape::Text(_) | Shape::Record(_) | Shape::Array(_))
-        {
-            self.checker.error(span, format!("{} has no order", a.ty.describe()), "compare it with `=` or `!=`");
-            return None;
-        } else if !a.ty.is_scalar() {
-            let same = Value::Same(Box::new(a.value), Box::new(b.value));
-            if op == BinaryOp::Eq { same } else { unary(UnaryOp::Not, same) }
-        } else if a.is_float() || b.is_float() {
-            binary(op, a.into_float(), b.into_float())
-        } else {
-            binary(op, a.value, b.value)
-        };
-        Some(Typed::new(value, Shape::Bool))
-    }
-}
-
-fn pushed(mut parts: Vec<Value>, next: Value) -> Vec<Value> {
-    parts.push(next);
-    parts
 }

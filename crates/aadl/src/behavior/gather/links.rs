@@ -1,7 +1,5 @@
 //! Links: where the events and data that reach each port and each mode trigger come from.
 
-use std::collections::BTreeMap;
-
 use base::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
@@ -10,19 +8,19 @@ use super::modes::trigger_features;
 use crate::behavior::Timing;
 use crate::behavior::check::Holder;
 use crate::behavior::program::{Port, PortId};
-use crate::behavior::system::{Activity, ActorId, Link, Origin, Sink, Source, SourceId, Transfer, Watch};
+use crate::behavior::system::{ActorId, Link, Origin, Sink, Source, SourceId, Transfer};
 use crate::behavior::types::Type;
 use crate::{Connection, ConnectionKind, End, FeatureId, FeatureKind};
 
 /// The routes that end at each feature, and the sources that have been made so far.
 #[derive(Default)]
-struct Arrivals<'r> {
+pub struct Arrivals<'r> {
     routes: FxHashMap<FeatureId, Vec<&'r Connection>>,
     sources: FxHashMap<FeatureId, SourceId>,
 }
 
 impl<'c> Gatherer<'c, '_, '_> {
-    fn port(&self, (actor, port): (ActorId, PortId)) -> &Port {
+    pub fn port(&self, (actor, port): (ActorId, PortId)) -> &Port {
         self.system.actors[actor.index()].program.port(port)
     }
 
@@ -39,7 +37,7 @@ impl<'c> Gatherer<'c, '_, '_> {
     }
 
     /// A type that only narrows free values, so that it need not be usable.
-    fn quiet_type(&mut self, feature: FeatureId) -> Option<Type> {
+    pub fn quiet_type(&mut self, feature: FeatureId) -> Option<Type> {
         let earlier = self.checker.diagnostics.len();
         let ty = (self.instance[feature].feature.kind != FeatureKind::EventPort)
             .then(|| self.checker.type_of(Holder::Feature(feature)));
@@ -61,7 +59,7 @@ impl<'c> Gatherer<'c, '_, '_> {
 
     /// The feature at which a route starts, and the actor's port that sends there, if one does.
     /// A port that only passes on what it gets from inside starts nothing.
-    fn start(&mut self, route: &Connection, arrivals: &Arrivals<'_>) -> Option<(FeatureId, Option<Origin>)> {
+    pub fn start(&mut self, route: &Connection, arrivals: &Arrivals<'_>) -> Option<(FeatureId, Option<Origin>)> {
         let End::Feature(feature) = route.source else {
             self.checker.refuse(
                 "a port connection from a data component",
@@ -83,7 +81,7 @@ impl<'c> Gatherer<'c, '_, '_> {
         self.instance.model[outermost.declaration].span
     }
 
-    fn transfer(&mut self, route: &Connection) -> Transfer {
+    pub fn transfer(&mut self, route: &Connection) -> Transfer {
         let Some(setting) = self.instance.connection_property(route, "Timing") else { return Transfer::Sampled };
         let word =
             setting.fixed().map_err(|error| self.checker.diagnostics.push(error)).ok().and_then(crate::Value::literal);
@@ -129,7 +127,8 @@ impl<'c> Gatherer<'c, '_, '_> {
                 self.link_port(feature, port, &mut arrivals);
             }
         }
-        let mut machines: Vec<_> = self.machines.iter().map(|(&component, &machine)| (machine, component)).collect();
+        let mut machines: Vec<_> =
+            self.machines.iter().map(|(&component, &(machine, _))| (machine, component)).collect();
         machines.sort_unstable();
         for (machine, component) in machines {
             for (trigger, feature) in trigger_features(self.instance, component).into_iter().enumerate() {
@@ -228,7 +227,7 @@ impl<'c> Gatherer<'c, '_, '_> {
     }
 
     /// The ports that a route passes between its ends, where its connections name them one by one.
-    fn passed(&self, route: &Connection) -> Vec<FeatureId> {
+    pub fn passed(&self, route: &Connection) -> Vec<FeatureId> {
         let ends = route.segments.iter().filter_map(|segment| {
             let connection =
                 self.instance.model[segment.declaration].connection().filter(|connection| !connection.both_ways)?;
@@ -242,65 +241,5 @@ impl<'c> Gatherer<'c, '_, '_> {
             }
         });
         ends.collect()
-    }
-
-    /// Lets properties read the ports of components without behaviour, where only behaviour sends to them.
-    fn add_watches(&mut self, arrivals: &Arrivals<'c>) {
-        // What reaches each feature. It has nothing if something does whose timing a watch would not follow.
-        let mut feeds: BTreeMap<FeatureId, Option<Vec<(Origin, Activity)>>> = BTreeMap::new();
-        let carries_data = |end: End| matches!(end, End::Feature(id) if matches!(self.instance[id].feature.kind, FeatureKind::DataPort | FeatureKind::EventDataPort));
-        let routes: Vec<_> = self.routes.iter().filter(|route| carries_data(route.destination)).collect();
-        for route in routes {
-            let (End::Feature(_), End::Feature(destination)) = (route.source, route.destination) else { continue };
-            let Some((_, sender)) = self.start(route, arrivals) else { continue };
-            let earlier = self.checker.diagnostics.len();
-            let is_plain = !route.names_a_field && self.transfer(route) != Transfer::Delayed;
-            let active = self.activity(self.instance.connection_conditions(route));
-            let is_plain = is_plain && self.checker.diagnostics.drain(earlier..).next().is_none();
-            for feature in
-                self.passed(route).into_iter().chain([destination]).filter(|feature| !self.ports.contains_key(feature))
-            {
-                let known = feeds.entry(feature).or_insert(Some(Vec::new()));
-                match sender.filter(|_| is_plain && (feature == destination || active.is_empty())) {
-                    Some(sender) => known.iter_mut().for_each(|feeds| feeds.push((sender, active.clone()))),
-                    None => *known = None,
-                }
-            }
-        }
-        let mut watches = FxHashMap::default();
-        for (feature, feeds) in feeds {
-            let Some(mut feeds) = feeds else { continue };
-            feeds.sort();
-            feeds.dedup();
-            let carried = |(from, _): &(Origin, Activity)| {
-                if let Origin::Port(actor, port) = *from { self.port((actor, port)).ty.clone() } else { None }
-            };
-            let (Some(types), Some(mut ty)) =
-                (feeds.iter().map(carried).collect::<Option<Vec<_>>>(), self.quiet_type(feature))
-            else {
-                continue;
-            };
-            if !types.iter().all(|carried| self.checker.inference.fits(carried, &ty)) {
-                continue;
-            }
-            // Its own range would raise errors that the model does not, so it keeps the sender's type where it can.
-            let is_alike = std::mem::discriminant(&types[0].shape) == std::mem::discriminant(&ty.shape);
-            if types.len() == 1 && is_alike {
-                ty = Type { shape: types[0].shape.clone(), initial: ty.initial.or(types[0].initial.clone()) };
-            }
-            let (name, span) = (
-                self.instance.end_path(End::Feature(feature)),
-                self.instance.model[self.instance[feature].declaration].name.span,
-            );
-            let watch =
-                *watches.entry((feeds.clone(), ty.initial.clone(), is_alike)).or_insert(self.system.watches.len());
-            if watch == self.system.watches.len() {
-                self.system.watches.push(Watch { names: Vec::new(), ty, span });
-                let link =
-                    |(from, active)| Link { from, to: Sink::Watch(watch), transfer: Transfer::Sampled, active, span };
-                self.system.links.extend(feeds.into_iter().map(link));
-            }
-            self.system.watches[watch].names.push(name);
-        }
     }
 }

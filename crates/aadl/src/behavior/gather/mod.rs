@@ -1,9 +1,12 @@
 //! Collects from an instance what the execution model needs: programs, dispatch, links, shared data and modes.
 
+mod dispatch;
 mod links;
 mod modes;
+mod queues;
 mod settings;
 mod sharing;
+mod watches;
 
 use base::Diagnostic;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -13,7 +16,7 @@ use super::check::{Checked, Checker};
 use super::program::{Condition, PortId};
 use super::system::{Actor, ActorId, MachineId, System};
 use super::types::{Shape, Type};
-use crate::{Category, ComponentId, Connection, ConnectionKind, End, FeatureId, Instance};
+use crate::{Category, ComponentId, Connection, ConnectionKind, End, FeatureId, Instance, MemberId};
 
 struct Gatherer<'c, 'i, 'm> {
     instance: &'i Instance<'m>,
@@ -25,7 +28,8 @@ struct Gatherer<'c, 'i, 'm> {
     components: &'c [ComponentId],
     actors: &'c FxHashMap<ComponentId, ActorId>,
     ports: FxHashMap<FeatureId, (ActorId, PortId)>,
-    machines: FxHashMap<ComponentId, MachineId>,
+    /// With the modes of each.
+    machines: FxHashMap<ComponentId, (MachineId, Vec<MemberId>)>,
     /// The actors whose behaviour is only their calls.
     from_calls: FxHashSet<ActorId>,
 }
@@ -92,8 +96,17 @@ fn actors(instance: &Instance<'_>, checker: &mut Checker<'_, '_>) -> Vec<Compone
                     "move it to a thread or a subprogram",
                 );
             }
-            true if !is_passive => found.push(id),
-            _ => {}
+            _ if is_passive => {}
+            true if instance.model.is_incomplete(classifier) => {
+                let error =
+                    Diagnostic::error(format!("`{name}` cannot be run, as part of what it inherits is missing"))
+                        .at(name.span);
+                checker
+                    .diagnostics
+                    .push(error.help("name the missing package's file too, or its folder with `--library`"));
+            }
+            true => found.push(id),
+            false => {}
         }
     }
     if found.is_empty() {
@@ -124,17 +137,26 @@ impl Gatherer<'_, '_, '_> {
 
     /// Gives what the actor's objects stand for.
     fn add_actor(&mut self, id: ComponentId, checked: Checked) -> Vec<Option<End>> {
-        let Checked { program, features, ends, is_from_calls } = checked;
+        let Checked { mut program, features, ends, is_from_calls } = checked;
         let (instance, actor) = (self.instance, self.actors[&id]);
         self.ports.extend(
             features.iter().zip(program.port_ids()).filter_map(|(feature, port)| Some(((*feature)?, (actor, port)))),
         );
-        self.from_calls.extend(is_from_calls.then_some(actor));
+        if is_from_calls {
+            self.from_calls.insert(actor);
+            // Such a port is left open, and so has no value of its own for properties to read.
+            for port in program.ports.iter_mut().filter(|port| !port.is_input) {
+                port.ty.take_if(|_| !(port.uses.is_sent || port.uses.is_assigned || port.uses.is_read));
+            }
+        }
         let active = self.activity_of(id);
+        let (dispatch, dispatch_by_mode) =
+            self.dispatch(id, &program).map_or((None, None), |(all, by_mode)| (Some(all), by_mode));
         let actor = Actor {
             path: instance.path(id),
             span: self.span_of(id),
-            dispatch: self.dispatch(id, &program),
+            dispatch,
+            dispatch_by_mode,
             modes: self.own_modes(id),
             holds_queues: !active.is_empty() && self.holds_queues(id),
             active,

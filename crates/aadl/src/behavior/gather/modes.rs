@@ -82,7 +82,7 @@ impl Gatherer<'_, '_, '_> {
                 triggers: features.iter().map(|&feature| instance.end_path(End::Feature(feature))).collect(),
                 active: self.activity_of(id),
             };
-            self.machines.insert(id, MachineId::at(self.system.machines.len()));
+            self.machines.insert(id, (MachineId::at(self.system.machines.len()), modes));
             self.system.machines.push(machine);
         }
     }
@@ -90,15 +90,14 @@ impl Gatherer<'_, '_, '_> {
     pub fn activity(&mut self, conditions: Vec<Condition>) -> Activity {
         let mut activity = Activity::new();
         for Condition { component, modes } in conditions {
-            let Some(&machine) = self.machines.get(&component) else {
+            let Some((machine, own)) = self.machines.get(&component) else {
                 let what =
                     format!("`{}` as a root, since its parts follow modes that it requires,", self.name_of(component));
                 self.checker.refuse(&what, self.span_of(component), "choose a root that has those modes");
                 continue;
             };
-            let own = self.declared_modes(component);
             let positions: Vec<_> = (0..own.len()).filter(|&at| modes.contains(&own[at])).collect();
-            activity.extend((positions.len() < own.len()).then_some((machine, positions)));
+            activity.extend((positions.len() < own.len()).then_some((*machine, positions)));
         }
         activity.sort();
         activity.dedup();
@@ -114,11 +113,11 @@ impl Gatherer<'_, '_, '_> {
         let mut found: Option<(MachineId, Vec<String>)> = None;
         for name in self.instance.modes(id).map(|mode| &self.instance.model[mode].name) {
             let Condition { component, modes } = self.instance.condition(id, [name])?;
-            let (machine, all) = (*self.machines.get(&component)?, self.declared_modes(component));
-            let (_, names) = found.get_or_insert_with(|| (machine, vec![String::new(); all.len()]));
+            let (machine, all) = self.machines.get(&component)?;
+            let (_, names) = found.get_or_insert_with(|| (*machine, vec![String::new(); all.len()]));
             names
                 .iter_mut()
-                .zip(&all)
+                .zip(all)
                 .filter(|(_, mode)| modes.contains(mode))
                 .for_each(|(own, _)| *own = name.to_string());
         }

@@ -82,15 +82,23 @@ impl Gatherer<'_, '_, '_> {
             .take_while(|&id| id != Instance::ROOT && self.instance[id].category == Category::Data)
             .collect();
         way.reverse();
-        (way.first().map_or(storage, |&outermost| self.siblings(outermost)[0]), way)
+        (way.first().map_or(storage, |&outermost| End::Component(self.first_element(outermost))), way)
     }
 
-    /// All elements of a subcomponent's array.
-    fn siblings(&self, id: ComponentId) -> Vec<End> {
-        let (Some(parent), Some(declaration)) = (self.instance[id].parent, self.instance[id].declaration) else {
-            return vec![End::Component(id)];
-        };
-        self.instance.find(End::Component(parent), self.instance.model[declaration].name.as_str())
+    /// The first element of a subcomponent's array. The elements stand together, in order.
+    fn first_element(&self, id: ComponentId) -> ComponentId {
+        let component = &self.instance[id];
+        let mut first = component.parent.and_then(|parent| self.instance[parent].children().next()).unwrap_or(id).0;
+        let mut last = id.0;
+        while first < last {
+            let middle = first.midpoint(last);
+            if self.instance[ComponentId(middle)].declaration == component.declaration {
+                last = middle;
+            } else {
+                first = middle + 1;
+            }
+        }
+        ComponentId(first)
     }
 
     fn bind(
@@ -126,8 +134,8 @@ impl Gatherer<'_, '_, '_> {
                 steps.push(Step::Field(field));
                 ty = record.fields[field].1.clone();
             }
-            let siblings = self.siblings(id);
-            let (position, mut stride) = (siblings.iter().position(|&end| end == End::Component(id))?, siblings.len());
+            let position = id.index() - self.first_element(id).index();
+            let mut stride: usize = declaration.dimensions.iter().map(|&size| size as usize).product();
             for &size in declaration.dimensions.iter().filter(|_| !is_whole || depth + 1 < way.len()) {
                 stride /= size as usize;
                 steps.push(Step::Index(Value::Const((position / stride % size as usize) as i64)));

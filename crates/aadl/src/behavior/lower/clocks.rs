@@ -95,6 +95,8 @@ pub struct Clocks {
     pub timers: Vec<(Vec<PortId>, SlotId)>,
     /// Whether it is on its way from its initial state to the first in which it rests.
     pub starting: Option<SlotId>,
+    /// Where that depends on the mode, the ticks that the running job may take in all.
+    pub limit: Option<SlotId>,
     /// Whether a background job has been dispatched.
     pub has_run: Option<SlotId>,
 }
@@ -140,7 +142,13 @@ impl Clocks {
             Bound::Within(limit) => limit as i64,
             Bound::Computations => 1,
         });
-        let beat_tells = protocol == Protocol::Periodic && times.delay.is_none() && clocks.timers.is_empty();
+        if let (Bound::Within(most), Some(_)) = (times.bound, &actor.dispatch_by_mode) {
+            clocks.limit = Some(net.counter(name("limit"), most as i64, if is_one_job { most as i64 } else { 0 }));
+        }
+        let beat_tells = protocol == Protocol::Periodic
+            && clocks.limit.is_none()
+            && times.delay.is_none()
+            && clocks.timers.is_empty();
         if clocks.since_most > 0 && !beat_tells {
             let initial = if protocol == Protocol::Timed || is_one_job { 0 } else { clocks.since_idle };
             clocks.since = Some(net.counter(name("since"), clocks.since_most, initial));

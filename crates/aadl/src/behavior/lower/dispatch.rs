@@ -3,6 +3,7 @@
 use model::{BinaryOp, Expr, Stmt};
 
 use super::build::{Builder, at_least, clear, decrement, less, when};
+use super::clocks::{Bound, Times};
 use super::plan::{Cause, Release};
 use super::world::{Runner, World};
 use crate::behavior::program::{Condition, PortId, StateId};
@@ -40,8 +41,11 @@ impl<'w> Dispatcher<'w> {
     }
 
     fn has_waited_a_period(&self) -> Expr {
-        let period = self.runner.times.map_or(0, |times| times.period as i64);
-        self.runner.clocks.since.map_or(Expr::TRUE, |since| at_least(since, period))
+        self.runner.clocks.since.map_or(Expr::TRUE, |since| at_least(since, self.period()))
+    }
+
+    pub fn period(&self) -> Expr {
+        self.world.time_now(self.runner, |times| times.period)
     }
 
     pub fn is_beat(&self) -> Expr {
@@ -196,12 +200,13 @@ impl<'w> Dispatcher<'w> {
             }
         }
         if let Cause::Beat(_) = release.cause {
-            let period = runner.times.map_or(0, |times| times.period as i64);
-            effect.extend(clocks.beat.map(|beat| Stmt::assign(beat, period)));
+            effect.extend(clocks.beat.map(|beat| Stmt::assign(beat, self.period())));
             effect.extend(clocks.has_run.map(|has_run| Stmt::assign(has_run, 1)));
             effect.extend(clear([clocks.missable]));
         }
         effect.extend(clear(clocks.timers.iter().map(|&(_, timer)| Some(timer)).chain([clocks.since])));
+        let bound = |times: Times| if let Bound::Within(limit) = times.bound { limit } else { 0 };
+        effect.extend(clocks.limit.map(|limit| Stmt::assign(limit, world.time_now(runner, bound))));
         // Whichever of the two ends of an immediate link is dispatched second sees that they share the instant.
         for (side, indices) in runner.handovers.iter().enumerate() {
             for handover in indices.iter().map(|&index| &world.handovers[index]) {
@@ -237,19 +242,23 @@ impl World<'_> {
     pub fn shows_late_end(&self, runner: &Runner<'_>) -> bool {
         let delays_dispatch = runner.times.is_some_and(|times| match (times.protocol, times.bound) {
             _ if !times.takes_time() => false,
-            _ if !runner.clocks.timers.is_empty() || !runner.actor.active.is_empty() => true,
-            (Protocol::Periodic | Protocol::Background, _) | (_, super::clocks::Bound::Computations) => false,
-            (Protocol::Sporadic, super::clocks::Bound::Within(limit)) => limit > times.period,
+            _ if !runner.clocks.timers.is_empty()
+                || runner.clocks.limit.is_some()
+                || !runner.actor.active.is_empty() =>
+            {
+                true
+            }
+            (Protocol::Periodic | Protocol::Background, _) | (_, Bound::Computations) => false,
+            (Protocol::Sporadic, Bound::Within(limit)) => limit > times.period,
             _ => true,
         });
-        delays_dispatch || runner.outboxes.iter().any(|outbox| outbox.dirty.is_some())
+        delays_dispatch || runner.busy_ports.iter().any(|port| runner.outboxes[port.index()].dirty.is_some())
     }
 
     /// All that ends a job in `state`, but for setting the control slot.
     pub fn end_job(&self, net: &mut Builder, runner: &Runner<'_>, state: StateId) -> Vec<Stmt> {
         let clocks = &runner.clocks;
-        let mut effect: Vec<_> =
-            runner.actor.program.port_ids().flat_map(|port| self.thaw(net, runner, port)).collect();
+        let mut effect: Vec<_> = runner.busy_ports.iter().flat_map(|&port| self.thaw(net, runner, port)).collect();
         effect.extend(self.flush(net, runner));
         let Some(times) = runner.times else { return effect };
         if let Some(delay) = times.delay.filter(|_| self.unit.is_some()) {
@@ -267,6 +276,7 @@ impl World<'_> {
                 vec![Stmt::assign(since, clocks.since_idle)],
             ));
         }
+        effect.extend(clear([clocks.limit]));
         if runner.plan.releases[state.index()].is_empty() {
             effect.extend(clear([clocks.beat, clocks.missable]));
         }

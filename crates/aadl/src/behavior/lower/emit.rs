@@ -1,10 +1,10 @@
-//! Turns values and places into operations on slots.
+//! What emits the operations of one component, and finds, reads and writes its data.
 
 use base::Span;
-use model::{BinaryOp, Expr, FaultKind, Kind, Range, SlotId, Stmt};
+use model::{Expr, FaultKind, Kind, Range, SlotId, Stmt};
 use rustc_hash::FxHashMap;
 
-use super::build::{Builder, plus, positive};
+use super::build::{Builder, plus};
 use super::code::{Op, Point, Sight};
 use super::store::{Exposure, View};
 use super::world::{Runner, World};
@@ -54,7 +54,7 @@ pub struct Emitter<'w, 'n> {
     pub blocks: Vec<(SlotId, Span)>,
     pub guard: Option<GuardReads>,
     /// How many `p?` have been emitted.
-    takes: usize,
+    pub takes: usize,
 }
 
 impl<'w, 'n> Emitter<'w, 'n> {
@@ -188,18 +188,6 @@ impl<'w, 'n> Emitter<'w, 'n> {
         }
     }
 
-    /// A number that depends on which port a reference means.
-    fn port_number(&mut self, port: &PortRef, number: impl Fn(&Self, PortId) -> Expr) -> Expr {
-        if let PortRef::One(port) = port {
-            return self.frame.ports[port.index()].map_or(Expr::Const(0), |port| number(self, port));
-        }
-        let result = self.scratch_slot(Range::new(0, i64::MAX));
-        self.with_port(port, &mut |e, port| {
-            e.push(Stmt::assign(result, port.map_or(Expr::Const(0), |port| number(e, port))))
-        });
-        result.into()
-    }
-
     fn port_type(&self, port: &PortRef) -> Type {
         self.frame.program.port(port.ports()[0]).ty.clone().unwrap_or(Shape::Unknown.into())
     }
@@ -288,99 +276,5 @@ impl<'w, 'n> Emitter<'w, 'n> {
             let dirty = port.and_then(|port| e.runner.outboxes[port.index()].dirty);
             e.extend(dirty.map(|dirty| Stmt::assign(dirty, 1)).into_iter().collect());
         });
-    }
-
-    /// The value as data in slots, if it is a read and no computation.
-    pub fn view_of(&mut self, value: &Value) -> Option<View> {
-        match value {
-            Value::Read(place) => {
-                let bound = self.locate(place);
-                Some(self.read(bound, place.span))
-            }
-            Value::Next(port) => {
-                let span = self.frame.program.port(port.ports()[0]).span;
-                self.with_port(port, &mut |e, port| {
-                    let advance = port.map(|port| e.world.advance(e.net, e.runner, port));
-                    e.extend(advance.unwrap_or_default());
-                });
-                let bound = self.locate(&Place::whole(Root::Port(port.clone()), span));
-                let view = self.read(bound, span);
-                let view = if self.guard.is_some() { view } else { self.snapshot(&view, span) };
-                self.take(port);
-                Some(view)
-            }
-            _ => None,
-        }
-    }
-
-    /// Takes an event now, or in a guard once its transition is taken.
-    pub fn take(&mut self, port: &PortRef) {
-        if let Some(guard) = &mut self.guard {
-            return guard.tested.push(port.clone());
-        }
-        self.takes += 1;
-        self.with_port(port, &mut |e, port| {
-            let take = port.map(|port| e.world.take(e.net, e.runner, port, false));
-            e.extend(take.unwrap_or_default());
-        });
-    }
-
-    pub fn scalar(&mut self, value: &Value) -> Expr {
-        match value {
-            Value::Const(constant) => Expr::Const(*constant),
-            Value::Read(_) | Value::Next(_) => {
-                let cell = self.view_of(value).map_or(Expr::Const(0), |view| view.value());
-                self.guard.as_ref().and_then(|guard| guard.snapshots.get(&cell).cloned()).unwrap_or(cell)
-            }
-            Value::Unary(op, a) => Expr::unary(*op, self.scalar(a)),
-            Value::Binary(op, a, b) => {
-                let (a, takes) = (self.scalar(a), self.takes);
-                let (ops, b) = self.aside(|e| e.scalar(b));
-                let a = if takes == self.takes { a } else { self.spill(a, Range::ALL) };
-                self.ops.extend(ops);
-                Expr::binary(*op, a, b)
-            }
-            Value::And(parts) => self.junction(parts, true),
-            Value::Or(parts) => self.junction(parts, false),
-            Value::Same(a, b) => {
-                let (Some(a), Some(b)) = (self.view_of(a), self.view_of(b)) else { return Expr::FALSE };
-                self.net.spend(a.ty.cells(), self.runner.actor.span);
-                Expr::all(a.cells().zip(b.cells()).map(|(a, b)| Expr::binary(BinaryOp::Eq, a.value(), b.value())))
-            }
-            Value::Count(port) => self.port_number(port, |e, port| e.world.count(e.runner, port)),
-            Value::Fresh(port) => self.port_number(port, |e, port| match e.runner.inbox(port).fresh {
-                Some(fresh) => fresh.into(),
-                None => positive(e.world.count(e.runner, port)),
-            }),
-            Value::Take(port) => {
-                let has_event = self.port_number(port, |e, port| positive(e.world.count(e.runner, port)));
-                let has_event = if self.guard.is_some() { has_event } else { self.spill(has_event, Range::BOOL) };
-                self.take(port);
-                has_event
-            }
-            Value::InMode(names) => self.runner.actor.modes.as_ref().map_or(Expr::TRUE, |(machine, own)| {
-                let is_named = |mode: &usize| names.iter().any(|name| name.eq_ignore_ascii_case(&own[*mode]));
-                self.world.in_modes(*machine, (0..own.len()).filter(is_named))
-            }),
-        }
-    }
-
-    /// What a later operand needs done is only done if the earlier ones leave the result open.
-    fn junction(&mut self, parts: &[Value], is_and: bool) -> Expr {
-        let join = |parts: Vec<Expr>| if is_and { Expr::all(parts) } else { Expr::any(parts) };
-        let mut done = Vec::new();
-        for part in parts {
-            let (mut ops, value) = self.aside(|e| e.scalar(part));
-            if ops.is_empty() || done.is_empty() {
-                self.ops.append(&mut ops);
-                done.push(value);
-                continue;
-            }
-            let result = self.scratch_slot(Range::BOOL);
-            self.push(Stmt::assign(result, join(std::mem::replace(&mut done, vec![result.into()]))));
-            ops.push(Op::Do(Stmt::assign(result, value)));
-            self.branch(if is_and { result.into() } else { !Expr::from(result) }, ops, Vec::new());
-        }
-        join(done)
     }
 }

@@ -6,7 +6,7 @@ use model::{Expr, SlotId, Stmt};
 use super::code::{FIRST_FREE_LOCAL, Op, Point, has_choice, writes};
 use super::emit::Emitter;
 use super::guards::Guard;
-use crate::behavior::program::{Condition, PortId, StateId, Transition};
+use crate::behavior::program::{Condition, PortId, PortRef, StateId, Transition};
 use crate::behavior::system::DatumId;
 
 /// Code that starts at a location, and sets the control slot when it ends.
@@ -59,11 +59,13 @@ impl<'w, 'n> Jobs<'w, 'n> {
             havoc: havoc.collect(),
         };
         let mut jobs = Self { first_local: e.net.next_local, e, code };
+        let is_data = |port: &PortId| program.port(*port).is_input && !program.port(*port).is_queued;
+        let data_ports: Vec<_> = program.port_ids().filter(is_data).collect();
         for state in program.state_ids() {
             jobs.e.state_mark(state);
             program.leaving(state).for_each(|transition| drop(jobs.e.transition_mark(state, transition)));
             if runner.times.is_none() {
-                jobs.free_state(state);
+                jobs.free_state(state, &data_ports);
             } else {
                 jobs.execution_state(state);
                 jobs.catches(state);
@@ -186,8 +188,8 @@ impl<'w, 'n> Jobs<'w, 'n> {
     }
 
     /// In a component that steps freely, each transition is a whole job.
-    fn free_state(&mut self, state: StateId) {
-        let (runner, program) = (self.e.runner, self.e.frame.program);
+    fn free_state(&mut self, state: StateId, data_ports: &[PortId]) {
+        let runner = self.e.runner;
         let (_, guards, forget) = self.guards(state);
         let here = Expr::all([runner.in_state(state), self.e.world.may_start(&runner.actor.active)]);
         let has_events = |ports: &[PortId]| {
@@ -200,8 +202,6 @@ impl<'w, 'n> Jobs<'w, 'n> {
         let is_plain = |guard: &&Guard<'_>| {
             matches!(guard.transition.condition, Condition::Guard(_) | Condition::Otherwise | Condition::Dispatch)
         };
-        let data_ports: Vec<_> =
-            program.port_ids().filter(|&port| program.port(port).is_input && !program.port(port).is_queued).collect();
         for (index, guard) in guards.iter().enumerate() {
             let (transition, higher) = (guard.transition, higher(&guards, guard));
             let lists = if let Condition::Triggers(lists) = &transition.condition { &lists[..] } else { &[Vec::new()] };
@@ -215,10 +215,10 @@ impl<'w, 'n> Jobs<'w, 'n> {
                     higher.iter().filter(is_plain).for_each(|other| e.require(other, false));
                     e.require(guard, true);
                     freeze_once(e, &mut frozen, list.iter().chain(&transition.frozen).copied(), true);
-                    freeze_once(e, &mut frozen, transition.action_ports.iter().chain(&data_ports).copied(), false);
+                    freeze_once(e, &mut frozen, transition.action_ports.iter().chain(data_ports).copied(), false);
                     e.commit(&guards, index);
                     for &port in list.iter().filter(|&&port| runner.inbox(port).is_counter) {
-                        e.take(&crate::behavior::program::PortRef::One(port));
+                        e.take(&PortRef::One(port));
                     }
                     e.extend(forget.clone());
                 });

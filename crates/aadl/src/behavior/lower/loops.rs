@@ -7,14 +7,16 @@ use rustc_hash::FxHashMap;
 use super::actions::Operand;
 use super::build::{branch, increment, less, plus, positive};
 use super::code::{Op, may_split, reads, writes};
+use super::commute::commutes;
 use super::emit::{Bound, Emitter};
-use crate::behavior::program::{Action, Elements, Loop, ObjectId, Place, Root, Step, Value};
+use crate::behavior::program::{Action, Elements, Loop, ObjectId, Value};
 use crate::behavior::system::member;
 use crate::behavior::types::Shape;
 
-/// The most turns of a `forall`, and the most actions in a set, whose every order is explored.
-const MOST_TURNS: i64 = 4;
-const MOST_MEMBERS: i64 = 6;
+/// The most actions whose every order is explored.
+const MOST_ORDERED: i64 = 6;
+/// The same where only the run tells their number, as in nested loops, whose orders multiply.
+const MOST_ORDERED_UNSEEN: i64 = 4;
 
 impl<'w> Emitter<'w, '_> {
     pub fn iterate(&mut self, each: &'w Loop) {
@@ -25,7 +27,9 @@ impl<'w> Emitter<'w, '_> {
             e.store(&operand, &variable, each.span);
             e.actions(&each.body);
         };
-        let is_ordered = !each.is_unordered || self.commutes(each);
+        let is_private =
+            |object: ObjectId| self.frame.objects[object.index()].as_ref().is_none_or(|bound| bound.shared.is_none());
+        let is_ordered = !each.is_unordered || commutes(each, is_private);
         match &each.over {
             Elements::Range(lo, hi) => {
                 let [lo, hi] = [lo, hi].map(|bound| {
@@ -33,12 +37,13 @@ impl<'w> Emitter<'w, '_> {
                     self.spill(value, Range::ALL)
                 });
                 let count = plus(Expr::binary(BinaryOp::Sub, hi, lo.clone()), 1);
-                self.turns(count, is_ordered, MOST_TURNS, each.span, |e, at| turn(e, Operand::Number(plus(lo, at))));
+                let most = if matches!(count, Expr::Const(_)) { MOST_ORDERED } else { MOST_ORDERED_UNSEEN };
+                self.turns(count, is_ordered, most, each.span, |e, at| turn(e, Operand::Number(plus(lo, at))));
             }
             Elements::Array(place) => {
                 let array = self.locate(place);
                 let Shape::Array(shape) = &array.view.ty.shape else { return };
-                self.turns(i64::from(shape.len).into(), is_ordered, MOST_TURNS, each.span, |e, at| {
+                self.turns(i64::from(shape.len).into(), is_ordered, MOST_ORDERED, each.span, |e, at| {
                     let element = e.read(Bound { view: array.view.element(at), ..array.clone() }, each.span);
                     turn(e, Operand::Data(element));
                 });
@@ -100,87 +105,10 @@ impl<'w> Emitter<'w, '_> {
         if is_ordered {
             return self.ops.extend(members.into_iter().flatten());
         }
-        self.turns((members.len() as i64).into(), false, MOST_MEMBERS, span, |e, position| {
+        self.turns((members.len() as i64).into(), false, MOST_ORDERED, span, |e, position| {
             for (at, member) in (0..).zip(members) {
                 e.branch(Expr::equal(position, at), member, Vec::new());
             }
         });
-    }
-
-    /// Whether the turns of a loop surely give the same result in any order: each writes only its own elements of
-    /// private arrays, or adds to a sum that nothing else reads.
-    fn commutes(&self, each: &Loop) -> bool {
-        let mut uses =
-            Uses { index: matches!(each.over, Elements::Range(..)).then_some(each.variable), ..Uses::default() };
-        let is_private =
-            |object: &ObjectId| self.frame.objects[object.index()].as_ref().is_none_or(|bound| bound.shared.is_none());
-        uses.actions(&each.body)
-            && uses.written.iter().all(|written| {
-                uses.reads.iter().chain(&uses.written).all(|other| other.0 != written.0 || other == written)
-            })
-            && uses.written.iter().chain(&uses.reads).all(|(object, _)| is_private(object))
-            && !matches!(&each.over, Elements::Array(Place { root: Root::Object(array), .. }) if uses.written.iter().any(|(object, _)| object == array))
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Use {
-    /// The step of its path at which the loop's variable is the index.
-    OwnElement(usize),
-    Sum,
-    Other,
-}
-
-#[derive(Default)]
-struct Uses {
-    index: Option<ObjectId>,
-    reads: Vec<(ObjectId, Use)>,
-    written: Vec<(ObjectId, Use)>,
-}
-
-fn whole_object(value: &Value) -> Option<ObjectId> {
-    match value {
-        Value::Read(place) if let (Root::Object(object), []) = (&place.root, &place.steps[..]) => Some(*object),
-        _ => None,
-    }
-}
-
-impl Uses {
-    fn kind(&self, place: &Place) -> Use {
-        let is_own = |step: &Step| matches!(step, Step::Index(index) if self.index.is_some() && whole_object(index) == self.index);
-        place.steps.iter().position(is_own).map_or(Use::Other, Use::OwnElement)
-    }
-
-    /// Each of these tells whether it met only what this analysis understands.
-    fn value(&mut self, value: &Value) -> bool {
-        let mut is_pure = true;
-        value.walk(&mut |part| match part {
-            Value::Read(place) if let Root::Object(object) = place.root => self.reads.push((object, self.kind(place))),
-            Value::Next(_) | Value::Take(_) => is_pure = false,
-            _ => {}
-        });
-        is_pure
-    }
-
-    fn actions(&mut self, actions: &[Action]) -> bool {
-        actions.iter().all(|action| match action {
-            Action::Assign(place @ Place { root: Root::Object(object), .. }, value) => {
-                let (kind, rest) = match value {
-                    Value::Binary(BinaryOp::Add, sum, term)
-                        if place.steps.is_empty() && whole_object(sum) == Some(*object) =>
-                    {
-                        (Use::Sum, &**term)
-                    }
-                    _ => (self.kind(place), value),
-                };
-                self.written.push((*object, kind));
-                kind != Use::Other && self.value(rest) && place.indices().all(|index| self.value(index))
-            }
-            Action::If(branches, otherwise) => {
-                branches.iter().all(|(condition, then)| self.value(condition) && self.actions(then))
-                    && self.actions(otherwise)
-            }
-            _ => false,
-        })
     }
 }

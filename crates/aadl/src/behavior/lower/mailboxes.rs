@@ -84,10 +84,7 @@ impl World<'_> {
                 && links.clone().all(|link| matches!(link.from, Origin::Open(_)) && link.active.is_empty())
                 && links.count() > 0;
             let may_be_unset = port.uses.is_read_first || (port.is_input && port.uses.is_read && !is_always_free);
-            // An out port that the behaviour never writes has no value to show.
-            let is_used = port.is_input || port.uses.is_assigned || port.uses.is_sent || port.uses.is_read;
-            let ty = port.ty.as_ref().filter(|_| is_used);
-            let value = ty.map(|ty| net.store(&name, ty, port.span, Exposure::Named, may_be_unset));
+            let value = port.ty.as_ref().map(|ty| net.store(&name, ty, port.span, Exposure::Named, may_be_unset));
             let dirty = port.uses.is_assigned.then(|| net.flag(format!("{name}'dirty"), false));
             let mut inbox = Inbox { value: value.clone(), rivals, ..Inbox::default() };
             if port.is_input && port.is_queued {

@@ -5,6 +5,7 @@ mod build;
 mod calls;
 mod clocks;
 mod code;
+mod commute;
 mod dispatch;
 mod emit;
 mod guards;
@@ -19,6 +20,7 @@ mod steps;
 mod store;
 mod tick;
 mod transfer;
+mod values;
 mod world;
 
 use base::Diagnostic;

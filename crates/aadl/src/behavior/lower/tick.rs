@@ -2,12 +2,12 @@
 
 use model::{Clock, Expr, SlotId, Stmt};
 
-use super::build::{Builder, at_least, branch, decrement, increment, less, one_of, positive, when};
+use super::build::{Builder, at_least, branch, decrement, increment, less, one_of, plus, positive, when};
 use super::clocks::{Bound, Times};
 use super::dispatch::Dispatcher;
 use super::plan::Cause;
 use super::world::World;
-use crate::behavior::program::{Condition, Value};
+use crate::behavior::program::{Condition, Transition, Value};
 use crate::behavior::system::{Origin, Protocol, Sink};
 
 /// `block_timers` are 0 outside their block, and else one more than the ticks that it has left.
@@ -56,7 +56,9 @@ fn may_go_on(dispatcher: &Dispatcher<'_>, times: Times) -> Expr {
     let runner = dispatcher.runner;
     let has_time = match (times.bound, runner.clocks.slack) {
         (_, Some(slack)) => positive(slack),
-        (Bound::Within(limit), _) if limit > 0 => less(runner.elapsed(), limit as i64),
+        (Bound::Within(most), _) if most > 0 => {
+            less(runner.elapsed(), runner.clocks.limit.map_or(Expr::Const(most as i64), Expr::from))
+        }
         _ => Expr::FALSE,
     };
     let has_beat = matches!(times.protocol, Protocol::Periodic | Protocol::Hybrid) && runner.clocks.since.is_some();
@@ -75,7 +77,7 @@ fn advance(dispatcher: &Dispatcher<'_>, times: Times) -> Vec<Stmt> {
         target.extend(when(less(since, most), vec![increment(since)]));
     }
     if let Some(beat) = clocks.beat {
-        let again = (times.protocol != Protocol::Background).then(|| Stmt::assign(beat, times.period as i64 - 1));
+        let again = (times.protocol != Protocol::Background).then(|| Stmt::assign(beat, plus(dispatcher.period(), -1)));
         let over =
             program.state_ids().filter(|&state| runner.plan.rests_in(state) && dispatcher.releases(state).is_empty());
         let is_over = one_of(runner.control, over.map(|state| runner.plan.location(state)));
@@ -113,10 +115,10 @@ fn may_loop_in_no_time(world: &World<'_>) -> bool {
     let within_a_job = world.runners.iter().filter(|runner| runner.times.is_some()).any(|runner| {
         let program = &runner.actor.program;
         let onward = |state| {
-            let runs_on = |transition: &&crate::behavior::program::Transition| !runner.plan.rests_in(transition.target);
+            let runs_on = |transition: &&Transition| !runner.plan.rests_in(transition.target);
             program.leaving(state).filter(runs_on).map(|transition| transition.target.index()).collect()
         };
-        let may_be_zero = |transition: &crate::behavior::program::Transition| {
+        let may_be_zero = |transition: &Transition| {
             matches!(&transition.condition, Condition::Timeout(time, _) if !matches!(time.amount, Value::Const(1)))
         };
         program.transitions.iter().any(may_be_zero) || has_cycle(&program.state_ids().map(onward).collect::<Vec<_>>())

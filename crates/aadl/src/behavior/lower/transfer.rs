@@ -43,7 +43,7 @@ impl World<'_> {
     /// Sends what has been assigned to out ports.
     pub fn flush(&self, net: &mut Builder, runner: &Runner<'_>) -> Vec<Stmt> {
         let dirty = |port: PortId| Some((port, runner.outboxes[port.index()].dirty?.into()));
-        self.send(net, runner, &runner.actor.program.port_ids().filter_map(dirty).collect::<Vec<_>>())
+        self.send(net, runner, &runner.busy_ports.iter().copied().filter_map(dirty).collect::<Vec<_>>())
     }
 
     /// Lets all that a sender's delayed links hold back appear.

@@ -52,6 +52,8 @@ pub struct Runner<'s> {
     pub variables: Vec<Option<View>>,
     pub inboxes: Vec<Inbox>,
     pub outboxes: Vec<Outbox>,
+    /// The ports that have something to reset or to send when a job ends.
+    pub busy_ports: Vec<PortId>,
     /// The delayed links that it sends on, and those that it receives from.
     pub delays: [Vec<usize>; 2],
     /// The same for indices into [`World::handovers`].
@@ -137,7 +139,12 @@ impl<'s> World<'s> {
         let times: Vec<_> = times.collect();
         if timing != Timing::Untimed && times.iter().any(Option::is_some) {
             let all = times.iter().zip(&system.actors).filter_map(|(times, actor)| Some(times.as_ref()?.all(actor)));
-            world.unit = Some(Some(all.flatten().fold(0, gcd)).filter(|&unit| unit > 0).unwrap_or(NOMINAL_UNIT_PS));
+            let modal = system.actors.iter().flat_map(|actor| {
+                let each = actor.dispatch_by_mode.iter().flat_map(|(_, each)| each);
+                each.map(move |&dispatch| Times::new(actor, dispatch, timing, false).all(actor))
+            });
+            world.unit =
+                Some(Some(all.chain(modal).flatten().fold(0, gcd)).filter(|&unit| unit > 0).unwrap_or(NOMINAL_UNIT_PS));
         }
         world.find_sharing();
         for (index, times) in times.into_iter().enumerate() {
@@ -161,6 +168,16 @@ impl<'s> World<'s> {
 
     pub fn runner_of(&self, id: ActorId) -> &Runner<'s> {
         &self.runners[id.index()]
+    }
+
+    /// One of a component's times in ticks, as it is in the current mode.
+    pub fn time_now(&self, runner: &Runner<'_>, pick: fn(Times) -> u64) -> Expr {
+        let longest = Expr::Const(runner.times.map_or(0, pick) as i64);
+        let Some((machine, each)) = &runner.actor.dispatch_by_mode else { return longest };
+        each.iter().enumerate().fold(longest, |others, (mode, &dispatch)| {
+            let times = Times::new(runner.actor, dispatch, self.timing, false).in_units(self.unit.unwrap_or(1));
+            Expr::select(self.in_modes(*machine, [mode].into_iter()), pick(times) as i64, others)
+        })
     }
 
     /// Indices into [`System::links`].
@@ -204,6 +221,11 @@ impl<'s> World<'s> {
         }
         let clocks = times.map(|times| Clocks::new(actor, times, &plan, self.unit, net)).unwrap_or_default();
         let (inboxes, outboxes) = self.mailboxes(id, &plan, net);
+        let is_busy = |port: &PortId| {
+            let inbox = &inboxes[port.index()];
+            inbox.held.or(inbox.fresh).or(outboxes[port.index()].dirty).is_some()
+        };
+        let busy_ports = program.port_ids().filter(is_busy).collect();
         let (delays, handovers) = Default::default();
         Runner {
             id,
@@ -217,6 +239,7 @@ impl<'s> World<'s> {
             variables,
             inboxes,
             outboxes,
+            busy_ports,
             delays,
             handovers,
         }
@@ -248,7 +271,11 @@ impl<'s> World<'s> {
                         Protocol::Timed | Protocol::Hybrid => times.delay > Some(0),
                         _ => times.delay > Some(waits),
                     };
-                    if overlaps && self.unit.is_some() {
+                    if from.actor.dispatch_by_mode.is_some() && self.unit.is_some() {
+                        let what =
+                            format!("a delayed connection from `{}`, whose times depend on the mode,", from.name);
+                        net.refuse(what, link.span, "give it one Period and one Deadline");
+                    } else if overlaps && self.unit.is_some() {
                         let what = format!(
                             "a delayed connection from `{}`, which can be dispatched again before its deadline,",
                             from.name

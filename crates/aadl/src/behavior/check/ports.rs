@@ -1,0 +1,109 @@
+//! The ports of a program, which are added as they are named.
+
+use base::Span;
+
+use super::names::{Entity, Part};
+use super::{Holder, Scope};
+use crate::behavior::program::{Port, PortId, PortRef, PortUses};
+use crate::behavior::types::Type;
+use crate::{Direction, Feature, FeatureKind, MemberId};
+
+/// A port that the annex never names keeps no value larger than this, which would only be copied.
+const MOST_UNUSED_CELLS: u64 = 256;
+
+impl Scope<'_, '_, '_> {
+    pub fn port(&mut self, name: String, member: MemberId, holder: Holder, feature: Feature) -> PortId {
+        if let Some(&id) = self.ports.get(&name.to_lowercase()) {
+            return id;
+        }
+        let has_data = match feature.kind {
+            FeatureKind::EventPort => false,
+            FeatureKind::Abstract => self.checker.declaration(holder).1.is_some(),
+            _ => true,
+        };
+        let direction = if feature.internal { Direction::Out } else { feature.direction };
+        let id = PortId::at(self.checked.program.ports.len());
+        self.ports.insert(name.to_lowercase(), id);
+        let port = Port {
+            name,
+            span: self.checker.model[member].name.span,
+            is_input: direction.incoming(),
+            is_output: direction.outgoing(),
+            is_queued: feature.kind != FeatureKind::DataPort,
+            ty: has_data.then(|| self.checker.type_of(holder)),
+            uses: PortUses::default(),
+        };
+        self.checked.program.ports.push(port);
+        self.checked.features.push(if let Holder::Feature(feature) = holder { Some(feature) } else { None });
+        id
+    }
+
+    /// Adds the ports that the behaviour never names, since they still receive. Their types need not be usable.
+    pub fn remaining_ports(&mut self) {
+        let Some((instance, component)) = self.checker.instance.zip(self.component) else { return };
+        let mut features: Vec<_> = instance[component].features().rev().collect();
+        while let Some(id) = features.pop() {
+            features.extend(instance[id].members().rev());
+            let feature = instance[id].feature;
+            if feature.kind.is_port() || feature.kind == FeatureKind::Abstract {
+                let (known, earlier) = (self.checked.program.ports.len(), self.checker.diagnostics.len());
+                self.port(instance.feature_name(id), instance[id].declaration, Holder::Feature(id), feature);
+                let has_failed = self.checker.diagnostics.drain(earlier..).any(|found| found.is_error());
+                for port in &mut self.checked.program.ports[known..] {
+                    port.ty.take_if(|ty| has_failed || ty.cells() > MOST_UNUSED_CELLS);
+                }
+            }
+        }
+    }
+
+    /// The type of the data that a port carries.
+    pub fn port_type(&mut self, port: &PortRef, span: Span) -> Option<Type> {
+        let port = self.checked.program.port(port.ports()[0]);
+        if port.ty.is_none() {
+            self.checker.error(
+                span,
+                format!("`{}` is an event port, and carries no data", port.name),
+                "make it an event data port",
+            );
+        }
+        port.ty.clone()
+    }
+
+    pub fn in_port(&mut self, parts: &[Part<'_>], note: fn(&mut PortUses)) -> Option<PortRef> {
+        let port = self.port_named(parts)?;
+        self.use_in_port(&port, parts[0].span, note).map(|()| port)
+    }
+
+    pub fn port_named(&mut self, parts: &[Part<'_>]) -> Option<PortRef> {
+        let (entity, last) = (self.entity(parts)?, parts.last()?);
+        match entity {
+            Entity::Port(port) => return Some(port),
+            Entity::Subprogram(..) => {
+                self.checker.refuse(
+                    &format!("a dispatch by a call of `{}`", last.name),
+                    last.span,
+                    "send an event to a port instead",
+                );
+            }
+            _ => self.checker.error(last.span, format!("`{}` is no port", last.name), "name a port of this component"),
+        }
+        None
+    }
+
+    pub fn use_in_port(&mut self, port: &PortRef, span: Span, note: fn(&mut PortUses)) -> Option<()> {
+        for id in port.ports() {
+            let port = &mut self.checked.program.ports[id.index()];
+            if !port.is_input {
+                self.checker.error(
+                    span,
+                    format!("`{}` is an out port, and receives nothing", port.name),
+                    "name an in port",
+                );
+                return None;
+            }
+            note(&mut port.uses);
+            self.ports_read.push(id);
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,73 @@
+//! Watches: values that are kept only so that properties can name the ports of components without behaviour.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::Gatherer;
+use super::links::Arrivals;
+use crate::behavior::system::{Activity, Link, Origin, Sink, Transfer, Watch};
+use crate::behavior::types::Type;
+use crate::{End, FeatureId, FeatureKind};
+
+impl Gatherer<'_, '_, '_> {
+    /// A port gets one only if nothing but behaviour sends to it.
+    pub fn add_watches(&mut self, arrivals: &Arrivals<'_>) {
+        // What reaches each feature. It has nothing if something does whose timing a watch would not follow.
+        let mut feeds: BTreeMap<FeatureId, Option<Vec<(Origin, Activity)>>> = BTreeMap::new();
+        let carries_data = |end: End| matches!(end, End::Feature(id) if matches!(self.instance[id].feature.kind, FeatureKind::DataPort | FeatureKind::EventDataPort));
+        let routes: Vec<_> = self.routes.iter().filter(|route| carries_data(route.destination)).collect();
+        for route in routes {
+            let (End::Feature(_), End::Feature(destination)) = (route.source, route.destination) else { continue };
+            let Some((_, sender)) = self.start(route, arrivals) else { continue };
+            let earlier = self.checker.diagnostics.len();
+            let is_plain = !route.names_a_field && self.transfer(route) != Transfer::Delayed;
+            let active = self.activity(self.instance.connection_conditions(route));
+            let is_plain = is_plain && self.checker.diagnostics.drain(earlier..).next().is_none();
+            for feature in
+                self.passed(route).into_iter().chain([destination]).filter(|feature| !self.ports.contains_key(feature))
+            {
+                let known = feeds.entry(feature).or_insert(Some(Vec::new()));
+                match sender.filter(|_| is_plain && (feature == destination || active.is_empty())) {
+                    Some(sender) => known.iter_mut().for_each(|feeds| feeds.push((sender, active.clone()))),
+                    None => *known = None,
+                }
+            }
+        }
+        let mut watches = FxHashMap::default();
+        for (feature, feeds) in feeds {
+            let Some(mut feeds) = feeds else { continue };
+            feeds.sort();
+            feeds.dedup();
+            let carried = |(from, _): &(Origin, Activity)| {
+                if let Origin::Port(actor, port) = *from { self.port((actor, port)).ty.clone() } else { None }
+            };
+            let (Some(types), Some(mut ty)) =
+                (feeds.iter().map(carried).collect::<Option<Vec<_>>>(), self.quiet_type(feature))
+            else {
+                continue;
+            };
+            if !types.iter().all(|carried| self.checker.inference.fits(carried, &ty)) {
+                continue;
+            }
+            // Its own range would raise errors that the model does not, so it keeps the sender's type where it can.
+            let is_alike = std::mem::discriminant(&types[0].shape) == std::mem::discriminant(&ty.shape);
+            if types.len() == 1 && is_alike {
+                ty = Type { shape: types[0].shape.clone(), initial: ty.initial.or(types[0].initial.clone()) };
+            }
+            let (name, span) = (
+                self.instance.end_path(End::Feature(feature)),
+                self.instance.model[self.instance[feature].declaration].name.span,
+            );
+            let watch =
+                *watches.entry((feeds.clone(), ty.initial.clone(), is_alike)).or_insert(self.system.watches.len());
+            if watch == self.system.watches.len() {
+                self.system.watches.push(Watch { names: Vec::new(), ty, span });
+                let link =
+                    |(from, active)| Link { from, to: Sink::Watch(watch), transfer: Transfer::Sampled, active, span };
+                self.system.links.extend(feeds.into_iter().map(link));
+            }
+            self.system.watches[watch].names.push(name);
+        }
+    }
+}

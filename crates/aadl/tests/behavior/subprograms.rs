@@ -1,0 +1,94 @@
+use super::*;
+
+const LIBRARY: &str = "
+    subprogram Halve features x : in parameter Num; half : out parameter Num; odd : out parameter Flag;
+      annex behavior_specification {** variables rest : Num;
+        states a : initial state; b : state; z : final state;
+        transitions a -[]-> b { rest := rest + x; half := 0 };
+          b -[rest > 1]-> b { rest := rest - 2; half := half + 1; computation (1 ms) };
+          b -[rest = 0 or rest = 1]-> z { odd := rest = 1 }; **};
+    end Halve;
+    subprogram Bump features x : in out parameter Num;
+      annex behavior_specification {** states a : initial final state;
+        transitions a -[]-> a { x := x + 1 }; a -[]-> a { x := x + 10 }; **};
+    end Bump;
+    subprogram Store features d : requires data access Small; stored : out event port;
+      annex behavior_specification {** states a : initial final state; transitions a -[]-> a { d := 3; stored! }; **};
+    end Store;
+    subprogram Sense features x : out parameter Small; end Sense;";
+
+fn job(actions: &str) -> Graph {
+    design().declare(LIBRARY).job("n : Num; f : Flag; x : Small;", actions).run()
+}
+
+#[test]
+fn a_subprogram_runs_to_a_final_state_with_fresh_variables() {
+    let graph = job("Halve!(13, n, f); Halve!(n, n, f)");
+    assert_eq!(graph.is_sound().can("t.n = 6 & t.f").values("t.n", "t.done & !t.f"), [3]);
+    assert_eq!(job("Bump!(n); Bump!(n)").values("t.n", "t.done"), [2, 11, 20]);
+    job("Store!(x)").can("t.x = 3").says("`t.Store.stored` is connected to nothing");
+    job("Halve!(-1, n, f)").says("`t.Halve` is blocked in the execution state `b`");
+    job("Halve!(9, x, f)").says("`t.x` leaves its range");
+}
+
+#[test]
+fn one_without_behaviour_gives_back_anything() {
+    assert_eq!(job("Sense!(n)").says("`t.Sense` has no behaviour").values("t.n", "t.done"), [0, 1, 2, 3]);
+}
+
+fn caller(annex: &str) -> Graph {
+    let declarations = format!(
+        "thread Caller features o : out data port Num; told : out event port; unused : out data port Small; properties {} end Caller;
+         thread implementation Caller.i subcomponents kept : data Small;
+           calls main : {{ sense : subprogram Sense; halve : subprogram Halve; store : subprogram Store; }};
+           connections p : parameter sense.x -> halve.x; q : parameter halve.half -> o;
+             r : data access kept -> store.d; u : port store.stored -> told;
+           {annex}
+         end Caller.i;",
+        prompt(10)
+    );
+    let reader = "variables n, m : Num; @ s -[on dispatch told]-> s { n := i; m := j };";
+    let design = design()
+        .declare(&LIBRARY.replace("x : in parameter Num", "x : in parameter Small"))
+        .declare(&declarations)
+        .part("c : thread Caller.i;");
+    let design =
+        design.thread("r", "i : in data port Num; j : in data port Small; told : in event port;", APERIODIC, reader);
+    design.connect(&["c.o -> r.i", "c.told -> r.told", "c.unused -> r.j"]).run()
+}
+
+#[test]
+fn call_sequences_follow_their_connections_unless_there_is_an_annex() {
+    let graph = caller("");
+    assert_eq!(graph.can("c.kept = 3").can("r.m = 3").values("r.n", "r.s"), [0, 1]);
+    caller(&format!(
+        "annex behavior_specification {{** {STATES} s -[on dispatch]-> done {{ o := 7; kept := 1 }}; **}};"
+    ))
+    .can("c.o = 7")
+    .never("c.kept = 3")
+    .never("r.m = 3");
+}
+
+#[test]
+fn an_operation_reaches_the_data_that_provides_it() {
+    let declarations = "
+        data Cell features put : provides subprogram access Store; end Cell;
+        data implementation Cell.i subcomponents inner : data Small; op : subprogram Store;
+          connections a : subprogram access op -> put; b : data access inner -> op.d; end Cell.i;";
+    let design = design().declare(LIBRARY).declare(declarations).part("cell : data Cell.i;");
+    let design = design.thread(
+        "t",
+        "cell : requires data access Cell.i;",
+        &prompt(10),
+        "@ s -[on dispatch]-> done { cell.put! };",
+    );
+    design.connect(&["data access cell -> t.cell"]).run().can("cell.inner = 3").never("t.done & cell.inner = 0");
+}
+
+#[test]
+fn recursion_is_refused() {
+    let again = "subprogram Again annex behavior_specification {** states a : initial final state; transitions a -[]-> a { Again! }; **}; end Again;";
+    assert!(
+        design().declare(again).job("", "Again!").refusals().contains("the recursive call of `Again` is not supported")
+    );
+}
