@@ -74,7 +74,7 @@ def spin_runs(twin: str, states: int, folder: Path) -> list[Run]:
     for mode in SPIN_MODES:
         build = f"gcc {SPIN_FLAGS} {mode} -o pan pan.c"
         subprocess.run(build.split(), cwd=folder, check=True, capture_output=True)
-        search = ["./pan", "-E", "-n", f"-w{(states * 3 // 2).bit_length()}", *([] if mode else [f"-m{states + 1}"])]
+        search = ["./pan", "-E", "-n", f"-w{(states * 3 // 2).bit_length()}", f"-m{states + 1}"]
         run = timed(search, folder)
         if run.seconds < 2:
             run = median(search, folder=folder)

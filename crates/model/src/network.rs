@@ -146,6 +146,7 @@ impl Range {
         Self::new(value, value)
     }
 
+    #[inline]
     pub fn contains(self, value: i64) -> bool {
         self.lo <= value && value <= self.hi
     }
@@ -155,6 +156,7 @@ impl Range {
     }
 
     /// The smallest range that covers both.
+    #[inline]
     pub fn join(self, other: Self) -> Self {
         Self::new(self.lo.min(other.lo), self.hi.max(other.hi))
     }
@@ -165,6 +167,7 @@ impl Range {
     }
 
     /// One less than the number of values.
+    #[inline]
     pub fn width(self) -> u64 {
         self.hi.abs_diff(self.lo)
     }

@@ -2,6 +2,9 @@
 
 use model::{Range, SlotId, State};
 
+/// States of more words than this mostly agree with each other, so work on them follows their differences.
+const LONG: usize = 8;
+
 /// A slot is stored as its distance from `range.lo`. It never straddles two words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Field {
@@ -96,11 +99,45 @@ impl Layout {
         }
     }
 
+    /// Shows `visit` each of the states, which are `size` words apart, as changes to the one before.
+    fn each_as_changes(&self, states: &[u64], size: usize, mut visit: impl FnMut(&[(SlotId, i64)])) {
+        let mut changes: Vec<_> = (0..).map(SlotId).zip(self.fields.iter().map(|field| field.read(states))).collect();
+        visit(&changes);
+        for (before, after) in states.chunks_exact(size).zip(states.chunks_exact(size).skip(1)) {
+            self.differences(before, after, &mut changes);
+            visit(&changes);
+        }
+    }
+
+    /// Widens each `(slot, range)`, in the order of the slots, to cover the slot's values in these states.
+    pub fn survey(&self, states: &[u64], size: usize, ranges: &mut [(usize, Range)]) {
+        if self.words > LONG {
+            return self.each_as_changes(states, size, |changes| {
+                for &(slot, value) in changes {
+                    if let Ok(at) = ranges.binary_search_by_key(&slot.index(), |range| range.0) {
+                        ranges[at].1 = ranges[at].1.join(Range::point(value));
+                    }
+                }
+            });
+        }
+        for (slot, range) in ranges {
+            let field = self.fields[*slot];
+            *range = states.chunks_exact(size).map(|words| Range::point(field.read(words))).fold(*range, Range::join);
+        }
+    }
+
     /// Sets `packed` to the states in `states`, which are `size` words apart and laid out as `old`. They must fit.
     pub fn convert(&self, old: &Self, states: &[u64], size: usize, packed: &mut Vec<u64>) {
         packed.clear();
         if self == old {
             return states.chunks_exact(size).for_each(|state| packed.extend(&state[..self.words]));
+        }
+        if old.words > LONG {
+            let mut words = vec![0; self.words];
+            return old.each_as_changes(states, size, |changes| {
+                changes.iter().for_each(|&(slot, value)| self.field(slot).write(value, &mut words));
+                packed.extend(&words);
+            });
         }
         packed.resize(states.len() / size * self.words, 0);
         for (new, old) in self.fields.iter().zip(&old.fields) {

@@ -12,7 +12,7 @@ use crate::step::Code;
 use crate::store::{Id, Store};
 use crate::{InternalError, Pace};
 
-/// About how many words are repacked at a time.
+/// About how many words of short states are repacked at a time.
 const BLOCK_WORDS: usize = 4096;
 
 impl Shared<'_> {
@@ -25,7 +25,7 @@ impl Shared<'_> {
         let (mut block, mut nodes) = (Vec::new(), Vec::new());
         loop {
             block.clear();
-            block.extend(keys.by_ref().take(BLOCK_WORDS.div_ceil(self.tree.size())));
+            block.extend(keys.by_ref().take((BLOCK_WORDS / self.tree.size()).max(256)));
             if block.is_empty() {
                 return Ok(());
             }
@@ -37,11 +37,7 @@ impl Shared<'_> {
     /// Widens each `(slot, range)` to cover the slot's values in these states.
     pub fn survey(&self, keys: impl Iterator<Item = u64>, ranges: &mut [(usize, Range)]) {
         let Ok(()) = self.in_blocks::<std::convert::Infallible>(keys, |nodes| {
-            for (slot, range) in &mut *ranges {
-                let field = self.layout.fields[*slot];
-                let values = nodes.chunks_exact(self.tree.size()).map(|words| Range::point(field.read(words)));
-                *range = values.fold(*range, Range::join);
-            }
+            self.layout.survey(nodes, self.tree.size(), ranges);
             Ok(())
         });
     }

@@ -130,7 +130,7 @@ impl Generator {
         let states = self.random.i64(1..7);
         let control = slot(network, &format!("c{at}"), Range::new(0, states - 1), 0);
         // Wide slots spread a state over several words.
-        let wide: Vec<_> = (0..self.random.u8(..8).saturating_sub(4))
+        let wide: Vec<_> = (0..self.random.u8(..8).saturating_sub(4).pow(2))
             .map(|n| slot(network, &format!("w{at}{n}"), Range::ALL, 0))
             .collect();
         for from in (0..states).chain([self.random.i64(..states).max(0), 0]) {
