@@ -1,7 +1,9 @@
 //! What `explore`, `check` and `delay` share: running a search in stages, and telling what it covered.
 
+use std::ops::ControlFlow;
+
 use base::{Budget, Stop};
-use model::{Failure, Interpreter, MarkId, MarkKind, Outcome, RuleId, Trace};
+use model::{Failure, Interpreter, MAX_COMBINATIONS, MarkId, MarkKind, Outcome, RuleId, Stmt, Trace};
 use rustc_hash::FxHashSet;
 
 use crate::crew::Crew;
@@ -141,20 +143,24 @@ impl<'a> Job<'a> {
         }
     }
 
-    /// Which limit the rule meets in a state. Without that state, the rule's loops are the best clue.
+    /// Which limit the rule meets in a state. If that is gone, or a short look does not tell, the rule's form does.
     fn limit_at(&self, id: Id, rule: RuleId) -> Failure {
         let (space, network) = (&self.search.space, self.setting().program.network);
-        let rule = network.rule(rule);
-        let mut loops = false;
-        rule.walk(&mut |statement| loops |= matches!(statement, model::Stmt::While(..)));
-        if !loops || !space.shared.states.held().contains(&id) {
-            return if loops { Failure::TooLong } else { Failure::TooLarge };
-        }
-        let found = Interpreter::new(network).fire(rule, &mut space.state(id), |firing| match firing.outcome {
-            Outcome::Failed(failure) if failure.kind(network).is_none() => std::ops::ControlFlow::Break(failure),
-            _ => std::ops::ControlFlow::Continue(()),
+        let (rule, mut likely, mut combinations) = (network.rule(rule), Failure::TooLarge, 1_u64);
+        rule.walk(&mut |statement| match statement {
+            Stmt::While(..) => likely = Failure::TooLong,
+            Stmt::Choose(_, among) => combinations = combinations.saturating_mul(among.last(network).saturating_add(1)),
+            _ => {}
         });
-        found.break_value().unwrap_or(Failure::TooLong)
+        if !space.shared.states.held().contains(&id) {
+            return if combinations > MAX_COMBINATIONS.into() { Failure::TooMany } else { likely };
+        }
+        let mut runs = 0..1 << 16;
+        let found = Interpreter::new(network).fire(rule, &mut space.state(id), |firing| match firing.outcome {
+            Outcome::Failed(failure) if failure.kind(network).is_none() => ControlFlow::Break(failure),
+            _ => runs.next().map_or(ControlFlow::Break(Failure::TooMany), |_| ControlFlow::Continue(())),
+        });
+        found.break_value().unwrap_or(likely)
     }
 
     /// Why a probe had no value, if its own evaluation is the cause.

@@ -25,7 +25,9 @@ pub mod flag {
     pub const CROWDED: u64 = 64;
     /// Never stored: the budget ran out within this state.
     pub const STOPPED: u64 = 128;
-    pub const GIVEN_UP: u64 = NARROW | CROWDED | STOPPED;
+    /// Never stored: this state alone is worth compiling for.
+    pub const SLOW: u64 = 256;
+    pub const GIVEN_UP: u64 = NARROW | CROWDED | STOPPED | SLOW;
 }
 
 /// In a probe: nothing but time can step in this state.
@@ -78,7 +80,7 @@ impl Site {
     pub fn of_failure(failure: Failure, rule: RuleId) -> Self {
         match failure {
             Failure::Fault(fault, _) => Self::Fault(fault),
-            Failure::TooLarge | Failure::TooLong => Self::Limit(rule),
+            Failure::TooLarge | Failure::TooLong | Failure::TooMany => Self::Limit(rule),
             Failure::DivisionByZero | Failure::BadPower | Failure::Index { .. } => Self::Error(rule),
         }
     }

@@ -14,8 +14,8 @@ use crate::growth::Growth;
 use crate::space::{Halt, Keep, Pause, Setting, Space, THIN, Worker};
 use crate::store::Id;
 
-/// Below this many states, waking the other threads costs more than it saves.
-const WORTH_SHARING: Id = 2048;
+/// Below this many states of one word, waking the other threads costs more than it saves.
+const WORTH_SHARING: Id = 1024;
 
 /// The most states that a thread takes at once.
 const SHARE: Id = 2048;
@@ -61,11 +61,11 @@ impl<'a> Search<'a> {
         let limit = budget.max_states.map_or(usize::MAX, |limit| usize::try_from(limit).unwrap_or(usize::MAX));
         let worth_sharing = match pace {
             _ if crew.size() == 1 => Id::MAX,
-            Pace::Tuned => WORTH_SHARING,
+            Pace::Tuned => (WORTH_SHARING * 4 / (3 + self.space.shared.tree.size() as Id)).max(2 * THIN),
             Pace::Eager | Pace::Interpreted => 2,
         };
         self.space.workers.iter_mut().for_each(|worker| worker.has_news = false);
-        let (mut stored, mut since_tending, mut has_news) = (self.space.len(), 0, false);
+        let (mut stored, mut has_news) = (self.space.len(), false);
         while !self.is_complete() && !has_news && stored < states {
             if stored > limit {
                 return Err(Stop::States(limit as u64).into());
@@ -75,25 +75,19 @@ impl<'a> Search<'a> {
             {
                 self.share_round(states.min(limit.saturating_add(1)))?;
                 has_news = self.space.workers.iter().any(|worker| worker.has_news);
-                since_tending = Id::MAX;
             } else {
-                let done = self.space.expand(self.next.clone())?;
-                self.next.start += done;
+                self.next.start += self.space.expand(self.next.clone())?;
                 has_news = self.space.workers[0].has_news;
-                since_tending += done;
             }
             stored = self.space.len();
             if self.next.is_empty() {
                 self.move_on(stored as Id);
             }
             if !has_news && self.is_thin() && stored < states.min(limit) {
-                since_tending = since_tending.saturating_add(self.creep(states.min(limit) - stored)?);
+                self.creep(states.min(limit) - stored)?;
                 stored = self.space.len();
             }
-            if since_tending >= 1024 || stored >= self.growth.next_look {
-                self.tend()?;
-                since_tending = 0;
-            }
+            self.tend()?;
         }
         Ok(())
     }
@@ -114,16 +108,15 @@ impl<'a> Search<'a> {
             && self.rest.is_empty()
     }
 
-    /// Runs ahead through thin levels, storing about `most` states at most, and tells how many it expanded.
-    fn creep(&mut self, most: usize) -> Result<Id, Halt> {
-        let first = self.next.start;
+    /// Runs ahead through thin levels, storing about `most` states at most.
+    fn creep(&mut self, most: usize) -> Result<(), Halt> {
         match self.space.creep(self.next.clone(), most) {
             Ok(crept) => {
                 (self.level_end, self.next, self.depth) = (crept.level.end, crept.level, self.depth + crept.levels)
             }
             Err(pause) => self.space.resume(pause)?,
         }
-        Ok(self.next.start - first)
+        Ok(())
     }
 
     /// Expands the front of the level on all threads.
@@ -133,7 +126,8 @@ impl<'a> Search<'a> {
         workers.resize_with(crew.size(), || Worker::new(shared.setting.program));
         let threads = crew.size() as Id;
         let end = self.next.end.min(self.next.start.saturating_add(ROUND * threads));
-        let share = ((end - self.next.start) / (threads * 8)).clamp(1, SHARE);
+        let count = end - self.next.start;
+        let share = (count / (threads * 8)).max(count.div_ceil(threads * 2).min(64)).min(SHARE);
         let (cursor, halt) = (AtomicU64::new(self.next.start.into()), AtomicBool::new(false));
         let clamp = |id: u64| id.min(end.into()) as Id;
         let mut hands: Vec<_> = workers.iter_mut().map(|worker| (worker, 0..0, None)).collect();
@@ -167,8 +161,7 @@ impl<'a> Search<'a> {
         pause.map_or(Ok(()), |pause| self.space.resume(pause))
     }
 
-    /// The chores that need not be done at every batch.
-    #[cold]
+    /// The chores between two batches.
     fn tend(&mut self) -> Result<(), Stop> {
         if self.space.len() >= self.growth.next_look {
             self.growth.look(&self.space.shared);

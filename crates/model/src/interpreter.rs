@@ -12,6 +12,9 @@ pub type State = Vec<i64>;
 /// How often the loops of one step may turn, in all.
 pub const MAX_ITERATIONS: u32 = 1_000_000;
 
+/// How many combinations of one rule's choices a search follows from one state.
+pub const MAX_COMBINATIONS: u32 = 1 << 22;
+
 /// Why a step has no successor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Failure {
@@ -28,6 +31,8 @@ pub enum Failure {
     TooLarge,
     /// A limit of ours: [`MAX_ITERATIONS`].
     TooLong,
+    /// A limit of searches, which the interpreter never raises: [`MAX_COMBINATIONS`].
+    TooMany,
 }
 
 impl Failure {
@@ -37,7 +42,7 @@ impl Failure {
             Self::Fault(fault, _) => Some(network.faults[fault.index()].kind),
             Self::DivisionByZero | Self::BadPower => Some(FaultKind::Arithmetic),
             Self::Index { .. } => Some(FaultKind::Index),
-            Self::TooLarge | Self::TooLong => None,
+            Self::TooLarge | Self::TooLong | Self::TooMany => None,
         }
     }
 
@@ -53,6 +58,7 @@ impl Failure {
                 format!("index {index} is out of bounds for the {len} elements from `{}`", network.slot(first).name)
             }
             Self::TooLarge => "a number does not fit in 64 bits".into(),
+            Self::TooMany => format!("the choices of one step have more than {MAX_COMBINATIONS} combinations"),
             Self::TooLong => format!("the loops of one step turn more than {MAX_ITERATIONS} times"),
         }
     }

@@ -9,7 +9,7 @@ mod rule;
 mod trace;
 
 pub use expr::Expr;
-pub use interpreter::{Failure, Firing, Interpreter, MAX_ITERATIONS, Outcome, State};
+pub use interpreter::{Failure, Firing, Interpreter, MAX_COMBINATIONS, MAX_ITERATIONS, Outcome, State};
 pub use network::{
     Clock, Component, ComponentId, Fault, FaultId, FaultKind, FreeId, FreeValue, Kind, Mark, MarkId, MarkKind, Network,
     Range, Slot, SlotId, Symbol,

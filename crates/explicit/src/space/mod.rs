@@ -71,6 +71,8 @@ pub struct Shared<'a> {
     pub layout: Layout,
     pub tree: Tree,
     pub code: Option<Arc<Code<'a>>>,
+    /// How much interpreted work makes compiling worth its time.
+    compile_after: u64,
     pub states: Store,
     pub graph: Option<Graph>,
 }
@@ -85,8 +87,6 @@ pub struct Space<'a> {
     widths: Widths<'a>,
     fans: Vec<usize>,
     run_ahead: thin::RunAhead,
-    /// How much interpreted work makes compiling worth its time.
-    compile_after: u64,
     /// Memory that another space of the same job holds.
     pub bytes_elsewhere: usize,
 }
@@ -104,7 +104,16 @@ impl<'a> Space<'a> {
             Pace::Eager => 0,
             Pace::Interpreted => u64::MAX,
         };
-        let shared = Shared { setting, keep, tree: Tree::new(layout.words, &[])?, layout, code: None, states, graph };
+        let shared = Shared {
+            setting,
+            keep,
+            tree: Tree::new(layout.words, &[])?,
+            layout,
+            code: None,
+            compile_after,
+            states,
+            graph,
+        };
         let (workers, start) = (vec![Worker::new(program)], Start::default());
         Ok(Self {
             shared,
@@ -114,7 +123,6 @@ impl<'a> Space<'a> {
             widths,
             fans: Vec::new(),
             run_ahead: Default::default(),
-            compile_after,
             bytes_elsewhere: 0,
         })
     }
@@ -193,7 +201,7 @@ impl<'a> Space<'a> {
     #[inline]
     pub fn expand(&mut self, ids: Range<Id>) -> Result<Id, Halt> {
         loop {
-            if self.shared.code.is_none() && self.workers[0].work >= self.compile_after {
+            if self.shared.code.is_none() && self.workers[0].work >= self.shared.compile_after {
                 self.compile(ids.start)?;
             }
             match self.workers[0].expand(&self.shared, ids.clone(), false) {
@@ -210,6 +218,7 @@ impl<'a> Space<'a> {
         let Shared { states, tree, graph, .. } = &mut self.shared;
         match pause {
             Pause::Stopped(stop) => return Err(stop.into()),
+            Pause::Slow => self.compile(self.len() as Id - 1)?,
             Pause::Narrow(id) => self.widen(id)?,
             Pause::Tree(TreeFull::Ids { level }) => {
                 tree.fans_after_overflow(level, &mut self.fans);

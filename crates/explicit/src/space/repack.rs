@@ -4,7 +4,7 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use model::{Interpreter, Outcome, Range};
+use model::{Interpreter, MAX_COMBINATIONS, Outcome, Range};
 
 use super::{Halt, Shared, Space, Worker, grow};
 use crate::encode::{Folding, Layout, Tree, TreeFull, sample};
@@ -48,7 +48,7 @@ impl Space<'_> {
     #[cold]
     pub(super) fn compile(&mut self, frontier: Id) -> Result<(), Halt> {
         // If this machine cannot run generated code, the interpreter carries on.
-        self.compile_after = u64::MAX;
+        self.shared.compile_after = u64::MAX;
         self.explore_ahead(frontier);
         self.widths.forgive_misses();
         self.refit()?;
@@ -73,8 +73,9 @@ impl Space<'_> {
     pub(super) fn widen(&mut self, id: Id) -> Result<(), Halt> {
         let (program, budget) = (self.shared.setting.program, self.shared.setting.budget);
         let (mut interpreter, mut state) = (Interpreter::new(program.network), self.state(id));
-        let mut misfits = 0;
+        let mut misfits = 0_u32;
         for rule in program.rules_at(&state).collect::<Vec<_>>() {
+            let mut runs = 0;
             let fired = interpreter.fire(program.network.rule(rule), &mut state, |firing| {
                 for &(slot, _) in firing.writes.iter().filter(|_| firing.outcome == Outcome::Successor) {
                     let value = firing.state[slot.index()];
@@ -82,13 +83,14 @@ impl Space<'_> {
                     self.widths.see(slot.index(), Range::point(value));
                 }
                 // A vast choice would otherwise be run to its end here, slowly.
-                if misfits > 10_000 || budget.poll().is_err() {
+                runs += 1;
+                if (misfits > 0 && runs > 10_000) || runs > MAX_COMBINATIONS || budget.poll().is_err() {
                     ControlFlow::Break(())
                 } else {
                     ControlFlow::Continue(())
                 }
             });
-            if fired.is_break() {
+            if fired.is_break() && misfits > 0 {
                 break;
             }
         }

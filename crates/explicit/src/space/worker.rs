@@ -19,6 +19,8 @@ pub enum Pause {
     Stopped(Stop),
     /// A successor of this state does not fit the layout.
     Narrow(Id),
+    /// The rules should be compiled now.
+    Slow,
     Tree(TreeFull),
     /// The store needs room for this many more.
     States(usize),
@@ -99,10 +101,11 @@ impl Worker {
         let input = Input { first: ids.start, count: count as usize, nodes: &self.nodes, size };
         let stepped = match &shared.code {
             Some(code) => self.steps.run(&mut code.stepper(&mut self.odometer, budget), input, program, budget),
-            None => interpret(&mut self.steps, shared, input, &mut self.work),
+            None => interpret(&mut self.steps, shared, input, &mut self.work, shared.compile_after),
         };
         stepped.map_err(|hitch| match hitch {
             Hitch::Narrow(id) => Pause::Narrow(id),
+            Hitch::Slow => Pause::Slow,
             Hitch::Stopped(stop) => Pause::Stopped(stop),
         })?;
         let done = self.steps.ends.len() as Id;
@@ -162,11 +165,18 @@ impl Worker {
 }
 
 #[inline(never)]
-pub(super) fn interpret(steps: &mut Steps, shared: &Shared<'_>, input: Input<'_>, work: &mut u64) -> Result<(), Hitch> {
+pub(super) fn interpret(
+    steps: &mut Steps,
+    shared: &Shared<'_>,
+    input: Input<'_>,
+    work: &mut u64,
+    patience: u64,
+) -> Result<(), Hitch> {
     let (program, budget) = (shared.setting.program, shared.setting.budget);
     let mut stepper = Interpreted::new(program, &shared.layout, budget);
+    (stepper.work, stepper.patience) = (*work, patience);
     let stepped = steps.run(&mut stepper, input, program, budget);
-    *work += stepper.work;
+    *work = stepper.work;
     stepped
 }
 
@@ -176,10 +186,10 @@ impl super::Space<'_> {
         let (shared, worker) = (&self.shared, &mut self.workers[0]);
         shared.tree.unfold(shared.states.keys(id..id + 1), &mut worker.nodes);
         let input = Input { first: id, count: 1, nodes: &worker.nodes, size: shared.tree.size() };
-        match interpret(&mut worker.steps, shared, input, &mut 0) {
+        match interpret(&mut worker.steps, shared, input, &mut 0, u64::MAX) {
             Err(Hitch::Stopped(stop)) => Err(stop),
             // The compiled rules found no such successor, so no flags can agree with theirs.
-            Err(Hitch::Narrow(_)) => Ok(&[]),
+            Err(Hitch::Narrow(_) | Hitch::Slow) => Ok(&[]),
             Ok(()) => Ok(&worker.steps.flags[..worker.seen.len()]),
         }
     }

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use base::Budget;
-use model::{Firing, Interpreter, Outcome, RuleId, State};
+use model::{Firing, Interpreter, MAX_COMBINATIONS, Outcome, RuleId, State};
 
 use super::{Expansion, Stepper};
 use crate::encode::{Layout, place};
@@ -20,12 +20,24 @@ pub struct Interpreted<'a> {
     next: Vec<u64>,
     /// About a unit for each ten nanoseconds spent.
     pub work: u64,
+    /// Gives up within a state once `work` is past this.
+    pub patience: u64,
 }
 
 impl<'a> Interpreted<'a> {
     pub fn new(program: &'a Program<'a>, layout: &'a Layout, budget: &'a Budget) -> Self {
         let interpreter = Interpreter::new(program.network);
-        Self { program, layout, budget, interpreter, state: Vec::new(), rules: Vec::new(), next: Vec::new(), work: 0 }
+        Self {
+            program,
+            layout,
+            budget,
+            interpreter,
+            state: Vec::new(),
+            rules: Vec::new(),
+            next: Vec::new(),
+            work: 0,
+            patience: u64::MAX,
+        }
     }
 }
 
@@ -73,27 +85,36 @@ impl Stepper for Interpreted<'_> {
         probes: &mut [u64],
         hits: &mut [Id],
     ) -> Expansion {
-        let Self { program, layout, budget, interpreter, state, rules, next, work } = self;
+        let Self { program, layout, budget, interpreter, state, rules, next, work, patience } = self;
         layout.unpack(words, state);
         *work += (state.len() / 8 + program.groups.len() + program.probes.len()) as u64;
         let mut found = Expansion { end: start, flags: flag::EXPANDED, idle: true };
         let mut polled = *work;
+        let mut hit = |site, found: &mut Expansion| {
+            let first = &mut hits[program.site_index(site)];
+            *first = id.min(*first);
+            found.flags |= program.site_flags(site);
+        };
         rules.clear();
         rules.extend(program.rules_at(state));
         for &rule in &*rules {
             *work += 1;
+            let mut runs = 0;
             let fired = interpreter.fire(program.network.rule(rule), state, |firing| {
                 *work += 4
                     + (program.rule_sizes[rule.index()] / 8 + firing.writes.len()) as u64
                     + u64::from(firing.iterations);
+                runs += 1;
+                if runs > MAX_COMBINATIONS {
+                    hit(Site::Limit(rule), &mut found);
+                    return ControlFlow::Break(0);
+                }
                 let failure = match firing.outcome {
                     Outcome::Failed(failure) => Some(Site::of_failure(failure, rule)),
                     _ => None,
                 };
                 for site in firing.marks.iter().map(|&mark| Site::Mark(mark)).chain(failure) {
-                    let first = &mut hits[program.site_index(site)];
-                    *first = id.min(*first);
-                    found.flags |= program.site_flags(site);
+                    hit(site, &mut found);
                 }
                 if firing.outcome == Outcome::Successor {
                     match write(layout, words, &firing, next, &mut out[found.end..]) {
@@ -109,11 +130,13 @@ impl Stepper for Interpreted<'_> {
                     polled = *work;
                     if budget.poll().is_err() {
                         return ControlFlow::Break(flag::STOPPED);
+                    } else if work > patience {
+                        return ControlFlow::Break(flag::SLOW);
                     }
                 }
                 ControlFlow::Continue(())
             });
-            if let ControlFlow::Break(flag) = fired {
+            if let ControlFlow::Break(flag @ 1..) = fired {
                 found.flags |= flag;
                 return found;
             }

@@ -32,6 +32,7 @@ pub struct Steps {
 pub enum Hitch {
     /// A successor of this state does not fit the layout.
     Narrow(Id),
+    Slow,
     Stopped(Stop),
 }
 
@@ -126,6 +127,9 @@ impl Steps {
     fn recover(&mut self, id: Id, flags: u64, budget: &Budget) -> Result<(), Hitch> {
         if flags & flag::NARROW != 0 {
             return Err(Hitch::Narrow(id));
+        }
+        if flags & flag::SLOW != 0 {
+            return Err(Hitch::Slow);
         }
         budget.poll().map_err(Hitch::Stopped)?;
         // Each successor also needs room in the lookups and in the store.

@@ -79,6 +79,8 @@ fn a_limit_gives_unknown_and_names_what_grew() {
         );
         assert_eq!(checked.coverage.growing.iter().map(|grown| grown.0).collect::<Vec<_>>(), [ticks]);
     }
+    let late = Budget { timeout: Some(Duration::ZERO), ..Budget::default() };
+    assert_eq!(check(&network, &property, &limited(late)).coverage.gaps, [Gap::Stopped(Stop::Time(Duration::ZERO))]);
     let cancelled = Budget { cancel: std::sync::Arc::new(true.into()), ..Budget::default() };
     assert_eq!(check(&network, &property, &limited(cancelled)).coverage.gaps, [Gap::Stopped(Stop::Cancelled)]);
 }
@@ -92,17 +94,17 @@ fn a_limit_that_just_suffices_is_no_limit() {
 }
 
 #[test]
-fn a_vast_choice_obeys_the_time_limit() {
+fn a_vast_choice_is_cut_and_the_search_goes_on() {
     let mut network = Network::new("vast");
-    rule(
-        &mut network,
-        Expr::TRUE,
-        vec![Stmt::Choose(LocalId(0), Choices::Range(Range::ALL)), Stmt::Assume(Expr::FALSE)],
-    );
-    for pace in [Pace::Eager, Pace::Interpreted] {
-        let budget = Budget { timeout: Some(Duration::from_millis(50)), ..Budget::default() };
-        let found = explicit::explore(&network, &Options { pace, ..limited(budget) }).unwrap();
-        assert!(matches!(found.gaps[..], [Gap::Stopped(Stop::Time(_))]));
+    let x = counter(&mut network, "x", 3);
+    let choice = vec![Stmt::Choose(LocalId(0), Choices::Range(Range::ALL)), Stmt::Assume(Expr::FALSE)];
+    let vast = rule(&mut network, Expr::equal(x, 1), choice);
+    for pace in [Pace::Tuned, Pace::Interpreted] {
+        let checked =
+            check(&network, &[always(All, Atom(below(x, 4))), always(All, Atom(below(x, 3)))], &options(pace, 1));
+        assert_eq!([checked.properties[0].verdict, checked.properties[1].verdict], [Verdict::Unknown, Verdict::Fails]);
+        assert_eq!(checked.coverage.gaps, [Gap::Limit(Some(vast), Failure::TooMany)]);
+        assert_eq!(checked.coverage.compiled, pace == Pace::Tuned);
     }
 }
 

@@ -10,7 +10,7 @@ use model::{BinaryOp, Expr, MAX_ITERATIONS, MarkId, Place, Rule, RuleId, SlotId,
 
 use super::emitter::{Base, Binding, Emitter, Name, Number, trusted};
 use super::expr::Truth;
-use super::runtime::{self, Frame};
+use super::runtime::{self, Frame, status};
 use crate::encode::{interval, place};
 use crate::program::{Site, can_fail, flag};
 
@@ -108,11 +108,14 @@ impl Emitter<'_> {
         self.finish_at(next);
         self.enter(next);
         if chooses {
-            let more = self.call(runtime::advance as *const (), &[]);
-            self.leave_if(more, true, again);
+            let found = self.call(runtime::advance as *const (), &[]);
+            for (status, block) in [(status::AGAIN, again), (status::LIMIT, self.failure(Site::Limit))] {
+                let is_so = self.code.ins().icmp_imm_s(IntCC::Equal, found, status);
+                self.leave_if(is_so, true, block);
+            }
         }
         self.code.seal_block(again);
-        self.jump(done);
+        self.finish_at(done);
         self.enter(done);
     }
 

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use base::Budget;
 use cranelift_jit::JITModule;
-use model::{BinaryOp, Choices, Failure, Network, UnaryOp};
+use model::{BinaryOp, Choices, Failure, MAX_COMBINATIONS, Network, UnaryOp};
 
 use crate::program::{Program, flag};
 use crate::step::{Expansion, Stepper};
@@ -24,6 +24,7 @@ pub struct Frame<'a> {
     /// How many choices this run of the rule has made.
     depth: usize,
     odometer: &'a mut Vec<(u64, u64)>,
+    /// How many runs of the rule are finished.
     runs: u32,
     network: &'a Network,
     budget: &'a Budget,
@@ -149,18 +150,19 @@ impl Stepper for Compiled<'_> {
     }
 }
 
-/// What [`binary`] and [`unary`] return.
+/// What [`binary`], [`unary`] and [`advance`] return.
 pub mod status {
-    pub const VALUE: i64 = 0;
+    pub const DONE: i64 = 0;
     pub const ERROR: i64 = 1;
     pub const LIMIT: i64 = 2;
+    pub const AGAIN: i64 = 3;
 }
 
 impl Frame<'_> {
     fn keep(&mut self, result: Result<i64, Failure>) -> i64 {
         self.result = result.unwrap_or(0);
         match result {
-            Ok(_) => status::VALUE,
+            Ok(_) => status::DONE,
             Err(Failure::TooLarge) => status::LIMIT,
             Err(_) => status::ERROR,
         }
@@ -178,7 +180,7 @@ pub extern "C" fn unary(frame: &mut Frame<'_>, op: &UnaryOp, a: i64) -> i64 {
 /// Starts a rule that has choices.
 pub extern "C" fn rewind(frame: &mut Frame<'_>) -> i64 {
     frame.odometer.clear();
-    frame.depth = 0;
+    (frame.depth, frame.runs) = (0, 0);
     0
 }
 
@@ -190,14 +192,16 @@ pub extern "C" fn choose(frame: &mut Frame<'_>, among: &Choices) -> i64 {
     among.value(frame.network, frame.odometer[frame.depth - 1].0)
 }
 
-/// Moves to the next combination of choices, and tells whether there is one.
+/// Moves to the next combination of choices, and tells whether there is one to follow.
 pub extern "C" fn advance(frame: &mut Frame<'_>) -> i64 {
     frame.depth = 0;
-    frame.runs = frame.runs.wrapping_add(1);
+    frame.runs += 1;
     if frame.runs.is_multiple_of(1024) && frame.budget.poll().is_err() {
         frame.flags |= flag::STOPPED;
-        return 0;
+        return status::DONE;
     }
     while frame.odometer.pop_if(|(position, last)| position == last).is_some() {}
-    frame.odometer.last_mut().map(|(position, _)| *position += 1).is_some().into()
+    let Some((position, _)) = frame.odometer.last_mut() else { return status::DONE };
+    *position += 1;
+    if frame.runs < MAX_COMBINATIONS { status::AGAIN } else { status::LIMIT }
 }
