@@ -127,8 +127,8 @@ impl Model {
                 });
             };
             let sizes = &self[found.1].dimensions;
-            let fits =
-                |(range, &size): (&std::ops::RangeInclusive<u32>, &u32)| *range.start() >= 1 && *range.end() <= size;
+            // A size of 0 is still to come, from a refinement or a property.
+            let fits = |(range, &size): (&std::ops::RangeInclusive<u32>, &u32)| size == 0 || *range.end() <= size;
             if indices.len() > sizes.len() || !indices.iter().zip(sizes).all(fits) {
                 let shape: String = sizes.iter().map(|size| format!("[{size}]")).collect();
                 let help =

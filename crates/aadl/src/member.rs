@@ -5,7 +5,7 @@ use std::fmt;
 use base::Span;
 
 use crate::name::Key;
-use crate::property::Associations;
+use crate::property::{Associations, DefinitionId};
 use crate::{Category, ClassifierId, Model, Name, Path};
 
 base::index_type! {
@@ -23,6 +23,8 @@ pub struct Member {
     /// The sizes of an array, outermost first.
     pub dimensions: Vec<u32>,
     pub in_modes: Vec<ModeUse>,
+    /// The dimensions whose size is a property of the enclosing component.
+    pub(crate) size_properties: Vec<(usize, DefinitionId)>,
     pub(crate) classifier: Use,
     pub(crate) refines: Option<MemberId>,
     pub(crate) properties: Associations,

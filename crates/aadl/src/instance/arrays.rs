@@ -7,8 +7,17 @@ use std::ops::RangeInclusive;
 
 use base::Diagnostic;
 
+use super::hops::GroupMember;
 use super::plans::no_such_element;
 use crate::Value;
+
+/// Bounds the work where connections fan out at every level.
+pub(super) const MAX_SEGMENTS: usize = 10_000_000;
+
+pub(super) fn too_many_segments() -> Diagnostic {
+    let error = Diagnostic::error("the end-to-end connections have more segments than the limit of 10,000,000");
+    error.help("choose a smaller root, or shrink an array")
+}
 
 /// A position in one dimension, from 1.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -74,11 +83,15 @@ impl Rule {
     }
 }
 
-/// What a connection carries on its way. Both lists have their next entry last.
+/// What a connection carries on its way. Each list has its next entry last.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Carried {
     pub indices: Vec<ArrayIndex>,
     pub rules: Vec<Rule>,
+    /// Which member it is, while it runs through groups that have no type.
+    pub members: Vec<GroupMember>,
+    /// How many pairs of elements `All_To_All` has joined so far. It is 0 before the first.
+    pub pairs: usize,
 }
 
 impl Carried {
@@ -94,7 +107,11 @@ impl Carried {
                 rule => break rule.unwrap_or(ONE_TO_ONE),
             }
         };
-        let Some(source) = self.indices.pop().filter(|_| rule != Rule::AllToAll) else { return Ok(1..=size) };
+        let Some(source) = self.indices.pop() else { return Ok(1..=size) };
+        if rule == Rule::AllToAll {
+            self.pairs = self.pairs.max(1).saturating_mul(source.size as usize).saturating_mul(size as usize);
+            return if self.pairs > MAX_SEGMENTS { Err(too_many_segments()) } else { Ok(1..=size) };
+        }
         if source.size != size {
             let message =
                 format!("this connects an array of {} to an array of {size}, element by element", source.size);

@@ -54,6 +54,7 @@ impl<'m> Instance<'m> {
             next += 1;
         }
         instance.distribute_associations();
+        instance.check_array_sizes().map_err(|error| vec![error])?;
         instance.connections = instance.end_to_end()?;
         Ok(instance)
     }

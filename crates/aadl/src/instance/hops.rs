@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::shape::{Shape, ShapeId};
 use crate::name::Key;
-use crate::{ConnectionKind, Direction, Feature, FeatureKind, MemberId, Model, Path};
+use crate::{ClassifierId, ConnectionKind, Direction, Feature, FeatureKind, MemberId, Model, Path};
 
 pub(super) struct Hop<'m> {
     pub declaration: MemberId,
@@ -31,7 +31,12 @@ pub(super) struct Place<'m> {
     /// It is a feature of the declaring component.
     pub own: bool,
     pub names_a_field: bool,
+    /// The members, outermost first, that it stands for where the other end is a group with no type.
+    pub bundled: Vec<GroupMember>,
 }
+
+/// A feature group type, and one of its features.
+pub(super) type GroupMember = (ClassifierId, MemberId);
 
 #[derive(Default)]
 pub(super) struct Hops<'m> {
@@ -101,7 +106,8 @@ impl<'m> Splitter<'_, 'm> {
     /// There is none for a call or its parameter, which an instance does not hold.
     fn place(&self, shape: ShapeId, written: &'m Path) -> Result<Option<Place<'m>>, Diagnostic> {
         let keys = Vec::with_capacity(written.steps.len());
-        let mut place = Place { keys, written, feature: None, shape: Some(shape), own: false, names_a_field: false };
+        let (shape, bundled) = (Some(shape), Vec::new());
+        let mut place = Place { keys, written, feature: None, shape, own: false, names_a_field: false, bundled };
         for (position, step) in written.steps.iter().enumerate() {
             let inner = self.member(&place, step.name.key);
             let is_field = match place.feature {
@@ -127,7 +133,8 @@ impl<'m> Splitter<'_, 'm> {
         let part = self.shapes[outer.shape?.index()].part(key)?;
         let feature = part.feature.map(|feature| feature.inside(outer.feature.is_some_and(|group| group.inverse)));
         let own = if outer.keys.is_empty() { feature.is_some() } else { outer.own };
-        Some(Place { keys: [&outer.keys[..], &[key]].concat(), feature, shape: part.kind(0).1, own, ..*outer })
+        let (keys, bundled) = ([&outer.keys[..], &[key]].concat(), outer.bundled.clone());
+        Some(Place { keys, feature, shape: part.kind(0).1, own, bundled, ..*outer })
     }
 
     /// The shape of a feature group that has members.
@@ -136,11 +143,15 @@ impl<'m> Splitter<'_, 'm> {
     }
 
     fn split(&self, from: Place<'m>, to: Place<'m>, declaration: MemberId, hops: &mut Hops<'m>) {
-        let inner = |outer: &Place<'m>, member: Option<MemberId>| match member {
-            Some(member) => self.member(outer, self.model[member].name.key),
-            None => Some(outer.clone()),
+        let inner = |outer: &Place<'m>, member: Option<MemberId>, other: Option<MemberId>| {
+            let Some(member) = member else { return Some(outer.clone()) };
+            let mut place = self.member(outer, self.model[member].name.key)?;
+            if other.is_none() {
+                place.bundled.push((self.group(outer)?.classifier?, member));
+            }
+            Some(place)
         };
-        // A group with no type meets every member of the other.
+        // A group with no type meets every member of the other, and the tracer keeps those members apart.
         let pairs: Vec<_> = match [&from, &to].map(|place| self.group(place)) {
             [None, None] => return self.add(from, to, declaration, hops),
             [Some(group), None] => group.parts.iter().map(|part| (Some(part.member), None)).collect(),
@@ -151,7 +162,7 @@ impl<'m> Splitter<'_, 'm> {
             }
         };
         for (a, b) in pairs {
-            if let Some((from, to)) = inner(&from, a).zip(inner(&to, b)) {
+            if let Some((from, to)) = inner(&from, a, b).zip(inner(&to, b, a)) {
                 self.split(from, to, declaration, hops);
             }
         }

@@ -60,10 +60,9 @@ impl Plans {
     /// Each way in which a source goes on.
     pub fn ways(&self, from: &Carried) -> impl Iterator<Item = Carried> {
         let source: Vec<_> = from.indices.iter().rev().map(|index| index.value).collect();
-        let by_pattern =
-            self.patterns.iter().map(|rules| Carried { indices: from.indices.clone(), rules: rules.clone() });
+        let by_pattern = self.patterns.iter().map(|rules| Carried { rules: rules.clone(), ..from.clone() });
         let listed = self.pairs.get(&source).into_iter().flatten();
-        by_pattern.chain(listed.map(|rules| Carried { indices: Vec::new(), rules: rules.clone() }))
+        by_pattern.chain(listed.map(|rules| Carried { indices: Vec::new(), rules: rules.clone(), ..from.clone() }))
     }
 }
 

@@ -3,12 +3,13 @@
 //! The strongest association is the outermost `applies to`. Then come the element's declaration, its classifier,
 //! for an `inherit` property the enclosing element, and the default.
 
+use base::Diagnostic;
 use rustc_hash::FxHashMap;
 
 use super::{ComponentId, Connection, End, FeatureId, Instance, Segment};
 use crate::name::Key;
 use crate::property::{Association, DefinitionId, Found, settle};
-use crate::{ClassifierId, MemberId, Setting};
+use crate::{ClassifierId, Member, MemberId, Setting};
 
 /// Something in an instance that has properties.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -56,7 +57,7 @@ impl<'m> Instance<'m> {
         settle(self.model, self.model.property_named(property)?, &|property| self.with_inherited(element, property))
     }
 
-    /// The value that any segment gives to a property such as `Timing`.
+    /// The value that any segment gives to a property such as `Timing`, or else one of the two ends, as in AADL 2.0.
     pub fn connection_property(&self, connection: &Connection, property: &str) -> Option<Setting> {
         let outermost = *connection.segments.iter().min_by_key(|segment| segment.component)?;
         let find = |property| {
@@ -64,6 +65,8 @@ impl<'m> Instance<'m> {
                 std::iter::once(outermost).chain(connection.segments.iter().copied().filter(move |&s| s != outermost));
             let inherited = self.with_inherited(outermost.component.into(), property);
             let own = segments.flat_map(move |segment| self.associations(segment.into(), property));
+            let ends = [connection.destination, connection.source].into_iter();
+            let own = own.chain(ends.flat_map(move |end| self.associations(end.into(), property)));
             own.chain(inherited.take(if self.model.definition(property).inherit { usize::MAX } else { 0 }))
         };
         settle(self.model, self.model.property_named(property)?, &find)
@@ -119,6 +122,28 @@ impl<'m> Instance<'m> {
             }
         }
         self.contained = contained;
+    }
+
+    /// Refuses an instance that overrides a property which sizes an array, since all instances share that size.
+    pub(super) fn check_array_sizes(&self) -> Result<(), Diagnostic> {
+        let subcomponents =
+            self.components().filter_map(|id| Some((self[id].parent?, self[id].declaration?, self[id].element)));
+        let features = self.features().filter(|&id| self[id].group.is_none());
+        let features = features.map(|id| (self[id].component, self[id].declaration, self[id].element));
+        for (within, member, _) in subcomponents.chain(features).filter(|&(_, _, element)| element == 0) {
+            let Member { name, owner, dimensions, size_properties, .. } = &self.model[member];
+            for &(dimension, property) in size_properties {
+                let setting = settle(self.model, property, &|property| self.with_inherited(within.into(), property));
+                if let Some(other) = setting.filter(|setting| setting.array_size() != Some(dimensions[dimension])) {
+                    let (property, owner) = (&other.property, &self.model[*owner].name);
+                    let message =
+                        format!("changing `{property}`, which sizes the array `{name}` of `{owner}`, is not supported");
+                    let help = format!("set it in an extension of `{owner}` that has `{name}: refined to ...`");
+                    return Err(Diagnostic::error(message).at(other.span).help(help));
+                }
+            }
+        }
+        Ok(())
     }
 
     /// The member of that name, unless it is a subcomponent or feature.

@@ -142,7 +142,13 @@ impl Builder<'_> {
         let member = &model[id];
         if member.dimensions.contains(&0) {
             let error = Diagnostic::error(format!("the array `{}` has no size", member.name)).at(member.name.span);
-            return Err(error.help("write one, here or in a refinement"));
+            return Err(error.help(match member.size_properties.first() {
+                Some(&(_, property)) => {
+                    let (property, owner) = (&model.definition(property).name, &model[member.owner].name);
+                    format!("set `{property}` to a number from 1 in the properties of `{owner}`")
+                }
+                None => "write one, here or in a refinement".into(),
+            }));
         }
         let uses = if member.elements.is_empty() { std::slice::from_ref(&member.classifier) } else { &member.elements };
         let bounds: Vec<_> = uses.iter().flat_map(|used| self.resolve(used, within, bindings)).collect();

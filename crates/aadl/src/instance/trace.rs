@@ -6,14 +6,11 @@ use base::Diagnostic;
 use base::limits::MAX_NESTING;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::arrays::{Carried, indices, select};
-use super::hops::{Hop, Hops, Joined};
+use super::arrays::{Carried, MAX_SEGMENTS, indices, select, too_many_segments};
+use super::hops::{GroupMember, Hop, Hops, Joined};
 use super::plans::Plans;
 use super::{ComponentId, Connection, End, FeatureId, Instance, Segment};
-use crate::{Category, Feature, MemberId};
-
-/// Bounds the work where connections fan out at every level.
-const MAX_SEGMENTS: usize = 10_000_000;
+use crate::{Category, ClassifierId, Feature, MemberId};
 
 struct Tracer<'i, 'm> {
     instance: &'i Instance<'m>,
@@ -25,6 +22,8 @@ struct Tracer<'i, 'm> {
     fields: usize,
     /// The features on the way, each with the component from which it was reached.
     passed: FxHashSet<(FeatureId, ComponentId)>,
+    /// The members of two feature group types that meet.
+    pairs: FxHashMap<(ClassifierId, ClassifierId), FxHashSet<(MemberId, MemberId)>>,
     plans: FxHashMap<(Segment, bool), Option<Rc<Plans>>>,
     /// Whether each feature has been reached from outside its component.
     entered: Vec<bool>,
@@ -37,11 +36,11 @@ pub(super) fn trace(
     instance: &Instance<'_>,
     taps: Option<&dyn Fn(FeatureId) -> bool>,
 ) -> Result<Vec<Connection>, Vec<Diagnostic>> {
-    let (segments, passed, plans, found, errors) = Default::default();
+    let (segments, passed, pairs, plans, found, errors) = Default::default();
     let source = End::Component(Instance::ROOT);
     let entered = vec![false; instance.features.len()];
     let mut tracer =
-        Tracer { entered, instance, taps, source, segments, fields: 0, passed, plans, work: 0, found, errors };
+        Tracer { entered, instance, taps, source, segments, fields: 0, passed, pairs, plans, work: 0, found, errors };
     for id in instance.components() {
         if let Some(parent) = instance[id].parent {
             tracer.start(End::Component(id), parent);
@@ -121,10 +120,12 @@ impl<'i, 'm> Tracer<'i, 'm> {
                 End::Feature(id) if both_ways && self.segments.is_empty() && !hop.from.own => self.joined(id).inwards,
                 _ => false,
             };
-            if hop.routes_only && self.taps.is_none() || starts_inside {
+            if hop.routes_only && self.taps.is_none() || starts_inside || !self.unbundles(hop, carried) {
                 continue;
             }
             let mut carried = carried.clone();
+            carried.members.truncate(carried.members.len().saturating_sub(hop.to.bundled.len()));
+            carried.members.extend(hop.from.bundled.iter().rev());
             let inner = carried.indices.len();
             for (step, &(member, element)) in way.iter().enumerate() {
                 for (dimension, index) in indices(&instance.model[member].dimensions, element).enumerate() {
@@ -139,6 +140,16 @@ impl<'i, 'm> Tracer<'i, 'm> {
             self.take(hop, within, carried);
         }
         any
+    }
+
+    /// Whether a hop out of a group with no type leads to the member that went into it.
+    fn unbundles(&mut self, hop: &Hop<'m>, carried: &Carried) -> bool {
+        let model = self.instance.model;
+        let meet = |(&(from, entered), &(to, leaves)): (&GroupMember, &GroupMember)| {
+            let pairs = self.pairs.entry((from, to));
+            pairs.or_insert_with(|| model.paired_features(from, to).into_iter().collect()).contains(&(entered, leaves))
+        };
+        carried.members.iter().rev().zip(&hop.to.bundled).all(meet)
     }
 
     fn take(&mut self, hop: &'i Hop<'m>, within: ComponentId, carried: Carried) {
@@ -224,7 +235,8 @@ impl<'i, 'm> Tracer<'i, 'm> {
             }
             // What turns back up inside a component starts afresh.
             let turns = hop.to.own && hop.from.own;
-            goes_on = self.leave(at, next, &if turns { Carried::default() } else { carried.clone() });
+            let afresh = turns.then(|| Carried { members: carried.members.clone(), ..Carried::default() });
+            goes_on = self.leave(at, next, afresh.as_ref().unwrap_or(carried));
             self.passed.remove(&(id, next));
         }
         if ends || !goes_on && !hop.to.own && !self.joined(id).inwards {
@@ -244,11 +256,7 @@ impl<'i, 'm> Tracer<'i, 'm> {
         let before = self.work;
         self.work += segments;
         if before <= MAX_SEGMENTS && self.work > MAX_SEGMENTS {
-            let message = "the end-to-end connections have more segments than the limit of 10,000,000";
-            self.refuse(
-                self.segments[0].declaration,
-                Diagnostic::error(message).help("choose a smaller root, or shrink an array"),
-            );
+            self.refuse(self.segments[0].declaration, too_many_segments());
         }
         self.work <= MAX_SEGMENTS
     }

@@ -121,6 +121,10 @@ impl Model {
         let error = Diagnostic::error(format!("there is no {noun} `{written}`")).at(at);
         let all = || self.affordable(&self.sets.definitions).filter(|definition| definition.kind == kind);
         let (set, name) = written.rsplit_once("::").unwrap_or(("", written));
+        if matches!(self.find_definition(None, written), Err(Undefined::MissingSet)) {
+            let help = format!("the property set `{set}` is not found: add its file, or its folder with `--library`");
+            return error.help(help);
+        }
         let Some(near) = base::nearest(name, all().map(|definition| &definition.name)) else { return error };
         // The nearest name may need the prefix of its set.
         let bare = |definition: &Definition| set.is_empty() && crate::builtin::is_predeclared(definition.set.as_str());

@@ -37,6 +37,12 @@ impl Setting {
             _ => Err(refuse("depends on the mode, which is not supported here", "give it one value for all modes")),
         }
     }
+
+    /// Its value, if that can be the size of an array.
+    pub(crate) fn array_size(&self) -> Option<u32> {
+        let size = self.fixed().ok()?.integer().filter(|&size| size >= 1)?;
+        Some(u32::try_from(size).unwrap_or(u32::MAX))
+    }
 }
 
 /// An association, and the instance component that it is about.

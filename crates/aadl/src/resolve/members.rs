@@ -3,8 +3,9 @@
 use aadl_syntax::{Kind, Token};
 use base::Diagnostic;
 
-use super::{Node, Resolver, category, is_readable};
+use super::{Node, Resolver, category, is_readable, written};
 use crate::member::Target;
+use crate::property::settle;
 use crate::{
     Category, ClassifierId, ConnectionKind, DeclaredConnection, Direction, Feature, FeatureKind, Member, MemberId,
     MemberKind, ModeTransition, ModeUse, Path,
@@ -84,6 +85,7 @@ impl<'t> Resolver<'t> {
             owner,
             kind,
             dimensions: Vec::new(),
+            size_properties: Vec::new(),
             in_modes,
             classifier: Default::default(),
             refines: None,
@@ -181,16 +183,33 @@ impl<'t> Resolver<'t> {
             _ => return,
         };
         let classifier = self.classifier_use(node, expected);
-        let dimensions: Vec<_> = node.children_of(Kind::Index).map(|index| self.array_size(index)).collect();
-        let elements: Vec<_> =
-            node.children_of(Kind::Actual).map(|element| self.classifier_use(element, expected)).collect();
-        let size = dimensions.iter().fold(1_usize, |size, &dimension| size.saturating_mul(dimension as usize));
-        if elements.len() > 1 && elements.len() != size {
-            let message = format!("this array has {size} elements, but {} implementations", elements.len());
-            self.error(node.span(), message, "list one for each element, or one for all");
+        let (mut dimensions, mut size_properties) = (Vec::new(), Vec::new());
+        for index in node.children_of(Kind::Index) {
+            let property = index.children().next().and_then(|size| self.model.property_named(&written(size)));
+            size_properties.extend(property.map(|property| (dimensions.len(), property)));
+            dimensions.push(if property.is_some() { 0 } else { self.array_size(index) });
         }
+        let elements = node.children_of(Kind::Actual).map(|element| self.classifier_use(element, expected)).collect();
         let member = &mut self.model.members[id.index()];
         (member.classifier, member.dimensions, member.elements) = (classifier, dimensions, elements);
+        member.size_properties = size_properties;
+    }
+
+    /// Fills in the sizes that properties give, which are known only once associations are.
+    pub(super) fn size_arrays(&mut self, owner: ClassifierId) {
+        for id in self.model[owner].own.clone() {
+            for (dimension, property) in self.model[id].size_properties.clone() {
+                let find = |property| self.model.classifier_associations(Some(owner), property).map(|set| (set, None));
+                let size = settle(&self.model, property, &find).and_then(|setting| setting.array_size());
+                self.model.members[id.index()].dimensions[dimension] = size.unwrap_or(0);
+            }
+            let Member { dimensions, elements, span, .. } = &self.model[id];
+            let size = dimensions.iter().fold(1_usize, |size, &dimension| size.saturating_mul(dimension as usize));
+            if elements.len() > 1 && elements.len() != size {
+                let message = format!("this array has {size} elements, but {} implementations", elements.len());
+                self.error(*span, message, "list one for each element, or one for all");
+            }
+        }
     }
 
     fn link_refinement(&mut self, owner: ClassifierId, id: MemberId) {
@@ -240,8 +259,10 @@ impl<'t> Resolver<'t> {
         } else {
             new.classifier.bindings.extend(old.classifier.bindings.iter().cloned());
         }
-        if new.dimensions.iter().all(|&size| size == 0) && !old.dimensions.is_empty() {
+        if new.dimensions.iter().all(|&size| size == 0) && new.size_properties.is_empty() && !old.dimensions.is_empty()
+        {
             new.dimensions.clone_from(&old.dimensions);
+            new.size_properties.clone_from(&old.size_properties);
         }
         if new.in_modes.is_empty() {
             new.in_modes.clone_from(&old.in_modes);

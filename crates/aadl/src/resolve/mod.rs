@@ -71,6 +71,7 @@ pub(crate) fn resolve<'t>(files: impl Iterator<Item = (&'t Tree<Kind>, Origin)>)
     resolver.each(&order, Cause::Mistake, Resolver::resolve_members);
     resolver.each(&order, Cause::Breach, Resolver::resolve_calls);
     resolver.each(&order, Cause::Breach, Resolver::resolve_associations);
+    resolver.each(&order, Cause::Mistake, Resolver::size_arrays);
     resolver.check_units();
     let mut model = resolver.model;
     let findings = check::check(&model);

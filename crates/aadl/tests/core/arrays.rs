@@ -98,3 +98,20 @@ fn elements_may_have_their_own_implementations() {
     );
     assert_eq!(found, ["i -> q[1].x.i", "i -> q[2].y.i"]);
 }
+
+#[test]
+fn a_property_gives_the_size() {
+    let model = |top: &str| {
+        let package = format!(
+            "package P public with S; system Leaf end Leaf; system Row end Row;
+             system implementation Row.two subcomponents a: system Leaf [S::Count]; end Row.two;
+             system implementation Row.five extends Row.two subcomponents a: refined to system Leaf;
+               properties S::Count => 5; end Row.five;
+             system Top end Top; system implementation Top.i subcomponents {top} end Top.i; end P;"
+        );
+        model_of(&["property set S is Count: aadlinteger => 2 applies to (system); end S;", &package])
+    };
+    assert_eq!(instance(&model("r: system Row.two; s: system Row.five;")).components().len(), 1 + 3 + 6);
+    assert_refused(&model("r: system Row.two {S::Count => 3;};"), "which sizes the array `a`");
+    assert_refused(&model("r: system Leaf [S::Count]; properties S::Count => 0;"), "set `Count` to a number from 1");
+}

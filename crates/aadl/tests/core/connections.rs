@@ -167,3 +167,27 @@ fn tracing_agrees_with_a_plain_search() {
         assert!(connections(&text) == expected, "seed {seed}");
     }
 }
+
+#[test]
+fn a_group_with_no_type_keeps_its_members_apart() {
+    let text = "feature group Inner features a: out event port; b: out event port; end Inner;
+         feature group G features x: feature group Inner; y: feature group Inner; back: in event port; end G;
+         feature group H features p: feature group inverse of Inner; q: feature group inverse of Inner;
+           reply: out event port; inverse of G end H;
+         thread S features g: feature group G; end S;
+         thread R features h: feature group H; end R;
+         process Box features any: feature group; end Box;
+         process implementation Box.s subcomponents s: thread S; connections c: feature group s.g <-> any; end Box.s;
+         process implementation Box.r subcomponents r: thread R; connections c: feature group any <-> r.h; end Box.r;
+         system Top end Top;
+         system implementation Top.i subcomponents u: process Box.s; v: process Box.r;
+           connections c: feature group u.any <-> v.any; end Top.i;";
+    let expected = [
+        "u.s.g.x.a -> v.r.h.p.a",
+        "u.s.g.x.b -> v.r.h.p.b",
+        "u.s.g.y.a -> v.r.h.q.a",
+        "u.s.g.y.b -> v.r.h.q.b",
+        "v.r.h.reply -> u.s.g.back",
+    ];
+    assert_eq!(connections(text), expected);
+}

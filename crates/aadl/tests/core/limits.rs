@@ -57,3 +57,14 @@ fn a_value_that_doubles_at_each_step() {
     let model = model_of(&[&format!("property set S is C0: constant aadlinteger => 1; {constants} end S;")]);
     assert!(lines(model.lint())[0].contains("more parts than the limit"));
 }
+
+#[test]
+fn too_many_pairs_of_elements() {
+    let model = model(
+        "system N features i: in event port; o: out event port; end N;
+         system Top end Top;
+         system implementation Top.i subcomponents n: system N [4000];
+           connections c: port n.o -> n.i {Connection_Pattern => ((All_To_All));}; end Top.i;",
+    );
+    assert_refused(&model, "more segments than the limit");
+}

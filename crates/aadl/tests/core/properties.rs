@@ -153,3 +153,27 @@ fn timing_comes_from_any_segment() {
     assert_eq!(instance.connections.iter().map(timing).collect::<Vec<_>>(), ["delayed", "sampled"]);
     assert_refused(&model(&text("{Timing => immediate;}")), "two different values of `Timing`");
 }
+
+#[test]
+fn timing_on_a_port_yields_to_the_connection() {
+    let model = model(
+        "thread T features o: out data port; a: in data port {Timing => Delayed;};
+           b: in data port {Timing => Delayed;}; end T;
+         process Top end Top;
+         process implementation Top.i subcomponents s: thread T; r: thread T;
+           connections c: port s.o -> r.a; d: port s.o -> r.b {Timing => Immediate;}; end Top.i;",
+    );
+    let instance = instance(&model);
+    for (connection, expected) in instance.connections.iter().zip(["delayed", "immediate"]) {
+        let timing = instance.connection_property(connection, "Timing").unwrap();
+        assert!(timing.fixed().unwrap().literal().unwrap().is(expected));
+    }
+    assert_eq!(instance.connections.len(), 2);
+}
+
+#[test]
+fn a_constant_of_a_missing_set_names_the_set() {
+    let model = model("system Top end Top; system implementation Top.i end Top.i;");
+    let error = model.constant("Limits::Most", model[model.root(None).unwrap()].name.span).unwrap_err();
+    assert_says(vec![error], &["the property set `Limits` is not found"]);
+}
