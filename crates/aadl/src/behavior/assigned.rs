@@ -149,7 +149,7 @@ impl Walk {
             Action::For(each) => {
                 match &each.over {
                     Elements::Range(lo, hi) => [lo, hi].into_iter().for_each(|bound| self.value(bound)),
-                    Elements::Array(place) => {
+                    Elements::Array(place, _) => {
                         self.locate(place);
                         self.read_root(place);
                     }

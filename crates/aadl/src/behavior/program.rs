@@ -215,7 +215,8 @@ pub struct Loop {
 #[derive(Debug)]
 pub enum Elements {
     Range(Value, Value),
-    Array(Place),
+    /// With how many of its dimensions the loop goes through.
+    Array(Place, usize),
     Queue(PortRef),
 }
 

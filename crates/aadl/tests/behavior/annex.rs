@@ -60,6 +60,10 @@ fn loops_and_branches_run_as_written() {
     assert_eq!(result("", "while (n < 5) { n := n + 2 }; do n := n * 2 until (n > 0)"), [12]);
     assert_eq!(result("", "if (n = 1) n := 5 elsif (n = 0) n := 6 else n := 7 end if"), [6]);
     assert_eq!(result("a[3] : Small := 2;", "a[1] := 3; for (item : Small in a) { n := n * 10 + item }"), [232]);
+    assert_eq!(
+        result("a[2][1][2] : Small := 1;", "a[1][0][0] := 3; for (item : Small in a) { n := n * 10 + item }"),
+        [1131]
+    );
 }
 
 #[test]
@@ -72,9 +76,14 @@ fn sets_and_forall_run_in_every_order() {
             .run()
             .tells("only one order")
     };
-    let free_of_order =
-        ["a[i] := i; n := n + a[i]", "n := i + n - 1", "if (a[i] = 0) f := true end if", "f := f or a[i] > 0"];
-    assert_eq!(free_of_order.map(sampled), [false; 4]);
+    let free_of_order = [
+        "a[i] := i; n := n + a[i]",
+        "n := i + n - 1",
+        "if (a[i] = 0) f := true end if",
+        "f := f or a[i] > 0",
+        "n := n * 2 + 1",
+    ];
+    assert_eq!(free_of_order.map(sampled), [false; 5]);
     assert_eq!(
         [
             "n := i",

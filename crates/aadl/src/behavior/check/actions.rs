@@ -5,7 +5,7 @@ use base::Span;
 use model::Range;
 
 use super::names::{Entity, parts};
-use super::{Node, Scope};
+use super::{LoopUse, Node, Scope};
 use crate::behavior::program::{Action, Elements, Loop, Object, Place, PortRef, Role, Root, Value};
 use crate::behavior::types::{Shape, Type};
 
@@ -211,10 +211,15 @@ impl Scope<'_, '_, '_> {
         let is_bound =
             |child: &Node<'_>| !is_list(child) && !matches!(child.kind(), Kind::Name | Kind::Classifier | Kind::Error);
         let bounds: Vec<_> = node.children().filter(is_bound).collect();
-        let (over, element) = self
+        let (mut over, mut element) = self
             .elements(&bounds)
             .unwrap_or((Elements::Range(Value::Const(0), Value::Const(0)), Shape::Unknown.into()));
         let (ty, classifier) = declared.unwrap_or((element.clone(), None));
+        while let (Elements::Array(_, dimensions), Shape::Array(inner)) = (&mut over, element.shape.clone())
+            && !self.checker.inference.fits(&element, &ty)
+        {
+            (*dimensions, element) = (*dimensions + 1, inner.element.clone());
+        }
         self.require_fit(&element, &ty, bounds.first()?.span());
         let key = name.text().to_lowercase();
         let hidden = self.objects.get(&key).copied();
@@ -225,11 +230,13 @@ impl Scope<'_, '_, '_> {
         } else {
             None
         };
-        self.loops.insert(variable, (self.conditions, range));
+        self.loops.insert(variable, LoopUse { conditions: self.conditions, range, is_named: false });
         let body = self.body(node);
         self.objects.remove(&key);
         self.objects.extend(hidden.map(|hidden| (key, hidden)));
-        Some(Action::For(Loop { variable, over, body, is_unordered: node.has_word("forall"), span: name.span() }))
+        // Turns that never name the variable are all alike.
+        let is_unordered = node.has_word("forall") && self.loops[&variable].is_named;
+        Some(Action::For(Loop { variable, over, body, is_unordered, span: name.span() }))
     }
 
     fn elements(&mut self, bounds: &[Node<'_>]) -> Option<(Elements, Type)> {
@@ -250,7 +257,7 @@ impl Scope<'_, '_, '_> {
                     let (place, ty) = self.data(entity, over.span())?;
                     self.note_read(&place);
                     match ty.shape {
-                        Shape::Array(array) => return Some((Elements::Array(place), array.element.clone())),
+                        Shape::Array(array) => return Some((Elements::Array(place, 1), array.element.clone())),
                         Shape::Unknown => return None,
                         _ => {}
                     }

@@ -78,9 +78,18 @@ struct Scope<'c, 'i, 'm> {
     ports: FxHashMap<String, PortId>,
     /// The in ports that have been read since this was last taken.
     ports_read: Vec<PortId>,
-    /// How many conditions lie around the present action, and how many lay around each loop variable.
+    /// How many conditions lie around the present action.
     conditions: usize,
-    loops: FxHashMap<ObjectId, (usize, Option<model::Range>)>,
+    loops: FxHashMap<ObjectId, LoopUse>,
+}
+
+/// What is known of the variable of a loop.
+#[derive(Clone, Copy)]
+struct LoopUse {
+    /// How many conditions lie around the loop.
+    conditions: usize,
+    range: Option<model::Range>,
+    is_named: bool,
 }
 
 impl<'i, 'm> Checker<'i, 'm> {

@@ -5,7 +5,7 @@ use base::{Diagnostic, Span};
 use model::Range;
 
 use super::values::Typed;
-use super::{Holder, Node, Scope};
+use super::{Holder, LoopUse, Node, Scope};
 use crate::behavior::program::{Object, ObjectId, Place, PortRef, Role, Root, Step, Value};
 use crate::behavior::system::member as join;
 use crate::behavior::types::{Shape, Type};
@@ -95,6 +95,7 @@ impl Scope<'_, '_, '_> {
     pub fn entity(&mut self, parts: &[Part<'_>]) -> Option<Entity> {
         let first = parts.first()?;
         if let Some(&(id, classifier)) = self.objects.get(&first.name.to_lowercase()) {
+            self.loops.entry(id).and_modify(|used| used.is_named = true);
             return self.inside_data(
                 Root::Object(id),
                 self.checked.program.object(id).ty.clone(),
@@ -216,7 +217,13 @@ impl Scope<'_, '_, '_> {
             (_, Some(kind)) if is_group || kind == FeatureKind::Group => Category::FeatureGroup,
             (_, Some(FeatureKind::Parameter)) => Category::Data,
             (_, Some(_)) => return self.port_entity(element, holder, feature?, parts),
-            (&MemberKind::Subcomponent(category) | &MemberKind::Prototype(Some(category)), _) => category,
+            (&MemberKind::Subcomponent(category), _) => category,
+            (&MemberKind::Prototype(Some(category)), _) if category != Category::Abstract => category,
+            (MemberKind::Prototype(_), _) => {
+                let what = format!("the use of the prototype `{}`", part.name);
+                self.checker.refuse(&what, part.span, "name a feature or a subcomponent that is declared with it");
+                return None;
+            }
             (MemberKind::Unreadable, _) => return None,
             (kind, _) => {
                 self.checker.error(
@@ -382,7 +389,7 @@ impl Scope<'_, '_, '_> {
                     && self.loops.contains_key(object) =>
             {
                 // A condition around the index may keep the loop from reaching its upper end.
-                let (conditions, range) = self.loops[object];
+                let LoopUse { conditions, range, .. } = self.loops[object];
                 range.filter(|range| conditions == self.conditions || range.lo == 0)
             }
             _ => {

@@ -156,9 +156,10 @@ impl Scope<'_, '_, '_> {
             self.checker.error(span, format!("cannot compare {a} with {b}"), "both sides must have one type");
             return None;
         }
-        let value = if !is_equality
-            && matches!(a.ty.shape, Shape::Bool | Shape::Text(_) | Shape::Record(_) | Shape::Array(_))
-        {
+        if !is_equality && matches!(a.ty.shape, Shape::Text(_)) {
+            self.checker.refuse("the order of strings and characters", span, "use an enumeration");
+        }
+        let value = if !is_equality && matches!(a.ty.shape, Shape::Bool | Shape::Record(_) | Shape::Array(_)) {
             self.checker.error(span, format!("{} has no order", a.ty.describe()), "compare it with `=` or `!=`");
             return None;
         } else if !a.ty.is_scalar() {

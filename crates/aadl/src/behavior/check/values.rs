@@ -246,6 +246,10 @@ impl Scope<'_, '_, '_> {
 
     fn attribute(&mut self, node: Node<'_>) -> Option<Typed> {
         let (port, name) = (parts(node.child(Kind::Reference)?), node.child(Kind::Name)?);
+        if !self.port_named(&port)?.ports().iter().all(|&id| self.checked.program.port(id).is_input) {
+            self.checker.refuse("an attribute of an out port", node.span(), "count the sends in a variable");
+            return None;
+        }
         match name.text().to_lowercase().as_str() {
             "count" => {
                 let port = self.in_port(&port, |uses| uses.is_counted = true)?;

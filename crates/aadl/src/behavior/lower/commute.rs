@@ -10,7 +10,7 @@ pub fn commutes(each: &Loop, is_private: impl Fn(ObjectId) -> bool) -> bool {
     let mut uses = Uses::default();
     match &each.over {
         Elements::Range(..) => uses.index = Some(each.variable),
-        Elements::Array(Place { root: Root::Object(array), .. }) => uses.all.push((*array, Use::Other)),
+        Elements::Array(Place { root: Root::Object(array), .. }, _) => uses.all.push((*array, Use::Other)),
         _ => {}
     }
     if !uses.actions(&each.body) {

@@ -40,10 +40,17 @@ impl<'w> Emitter<'w, '_> {
                 let most = if matches!(count, Expr::Const(_)) { MOST_ORDERED } else { MOST_ORDERED_UNSEEN };
                 self.turns(count, is_ordered, most, each.span, |e, at| turn(e, Operand::Number(plus(lo, at))));
             }
-            Elements::Array(place) => {
-                let array = self.locate(place);
-                let Shape::Array(shape) = &array.view.ty.shape else { return };
-                self.turns(i64::from(shape.len).into(), is_ordered, MOST_ORDERED, each.span, |e, at| {
+            Elements::Array(place, dimensions) => {
+                let (mut array, mut count) = (self.locate(place), 1);
+                // Elements lie in one run, so an index into the first row of the last dimension reaches them all.
+                for dimension in 1..=*dimensions {
+                    let Shape::Array(shape) = &array.view.ty.shape else { return };
+                    count *= i64::from(shape.len);
+                    if dimension < *dimensions {
+                        array.view = array.view.element(0);
+                    }
+                }
+                self.turns(count.into(), is_ordered, MOST_ORDERED, each.span, |e, at| {
                     let element = e.read(Bound { view: array.view.element(at), ..array.clone() }, each.span);
                     turn(e, Operand::Data(element));
                 });

@@ -52,21 +52,26 @@ impl Queue {
         rivals: &[&Self],
         twins: Option<model::LocalId>,
     ) -> Vec<Stmt> {
+        let end = if self.size == 1 { Expr::Const(0) } else { self.count.into() };
         let mut add = Vec::new();
         if let (Some(items), Some(item)) = (&self.items, item) {
-            add = net.copy(item, &items.element(self.count), self.span);
+            add = net.copy(item, &items.element(end.clone()), self.span);
         }
         if let Some(ages) = self.ages {
             let total = rivals.iter().fold(Expr::Const(0), |sum, rival| plus(sum, rival.count));
             let older = twins.map_or(total.clone(), |twins| Expr::binary(BinaryOp::Sub, total, twins));
-            add.push(Stmt::Assign(self.age_place(ages, self.count.into()), older));
+            add.push(Stmt::Assign(self.age_place(ages, end), older));
             add.extend(twins.map(increment));
         }
-        add.push(increment(self.count));
+        add.push(if self.size == 1 { Stmt::assign(self.count, 1) } else { increment(self.count) });
+        // The one item of a queue of one is simply written over.
+        let is_overwritten = self.size == 1 && self.ages.is_none();
         let is_plain = self.items.is_none() && self.ages.is_none() && self.frozen.is_none();
         let make_room = match self.overflow {
             _ if self.size == i64::MAX => return add,
+            None if is_overwritten => return add,
             None => self.pop(net, rivals),
+            Some(Overflow::DropOldest) if is_overwritten => vec![self.loss(net)],
             Some(Overflow::Error) => {
                 let message = format!("the queue of `{}` overflows: it holds {}", self.name, self.size);
                 vec![Stmt::Fail(net.fault(FaultKind::QueueOverflow, message, self.span))]
@@ -138,7 +143,7 @@ impl Queue {
     }
 
     fn age(&self, ages: SlotId, at: Expr) -> Expr {
-        Expr::element(ages, self.size as u32, if self.size == 1 { Expr::Const(0) } else { at })
+        Expr::element(ages, self.size as u32, at)
     }
 
     fn age_place(&self, ages: SlotId, at: Expr) -> Place {

@@ -263,7 +263,7 @@ impl View {
     /// The element at a position that counts from 0 and is within the array.
     pub fn element(&self, position: impl Into<Expr>) -> Self {
         let Shape::Array(array) = &self.ty.shape else { return self.clone() };
-        let position = if array.len == 1 && array.base == 0 { only_position(position.into()) } else { position.into() };
+
         let row = plus(times(self.row.clone(), array.len.into()), position);
         Self { ty: array.element.clone(), row, rows: self.rows.saturating_mul(array.len), ..self.clone() }
     }
@@ -310,11 +310,6 @@ pub fn place_of(element: Expr) -> Place {
         Expr::Element { first, len, index } => Place::Element { first, len, index: *index },
         _ => unreachable!("an element is a slot or an indexed slot"),
     }
-}
-
-/// A bare counter that indexes a single element can only be 0. Any other index may still have to fail.
-fn only_position(position: Expr) -> Expr {
-    if matches!(position, Expr::Slot(_)) { Expr::Const(0) } else { position }
 }
 
 impl Cell<'_> {
