@@ -1,16 +1,21 @@
 //! Finds the objects that may be read before they are written. Only they need a flag that tells whether they are set.
 
+use fixedbitset::FixedBitSet;
+
 use super::program::{Action, Argument, Condition, Elements, Place, PortRef, Program, Role, Root, StateId, Value};
 
 /// Sets [`Object::is_read_first`](super::program::Object::is_read_first).
 pub fn mark_reads_before_writes(program: &mut Program) {
-    let mut walk = Walk { set: vec![false; program.objects.len()], read_first: vec![false; program.objects.len()] };
-    for (set, object) in walk.set.iter_mut().zip(&program.objects) {
-        *set = matches!(object.role, Role::Loop);
-    }
+    let with_role = |wanted: fn(Role) -> bool| {
+        let mut objects = FixedBitSet::with_capacity(program.objects.len());
+        objects.extend((0..program.objects.len()).filter(|&at| wanted(program.objects[at].role)));
+        objects
+    };
+    let outputs = with_role(|role| matches!(role, Role::Parameter { is_output: true, .. }));
+    let mut walk = Walk { set: with_role(|role| role == Role::Loop), read_first: with_role(|_| false) };
     walk.actions(&program.initializations);
     // What is surely set in each state only shrinks, so no read that an earlier round saw was a false alarm.
-    let mut on_entry: Vec<Option<Vec<bool>>> = vec![None; program.states.len()];
+    let mut on_entry: Vec<Option<FixedBitSet>> = vec![None; program.states.len()];
     let mut work: Vec<StateId> = Vec::new();
     if let Some(entry) = on_entry.get_mut(program.initial_state().index()) {
         *entry = Some(walk.set.clone());
@@ -26,14 +31,11 @@ pub fn mark_reads_before_writes(program: &mut Program) {
             }
             walk.actions(&transition.actions);
             if program.state(transition.target).is_final {
-                for (at, object) in program.objects.iter().enumerate() {
-                    walk.read_first[at] |=
-                        !walk.set[at] && matches!(object.role, Role::Parameter { is_output: true, .. });
-                }
+                walk.read_first.extend(outputs.difference(&walk.set));
             }
             let known = &mut on_entry[transition.target.index()];
             if let Some(known) = known {
-                keep_common(&mut walk.set, known);
+                walk.set.intersect_with(known);
             }
             if known.as_ref() != Some(&walk.set) {
                 *known = Some(walk.set.clone());
@@ -41,19 +43,13 @@ pub fn mark_reads_before_writes(program: &mut Program) {
             }
         }
     }
-    for (object, read_first) in program.objects.iter_mut().zip(walk.read_first) {
-        object.is_read_first = read_first;
-    }
-}
-
-fn keep_common(set: &mut [bool], other: &[bool]) {
-    set.iter_mut().zip(other).for_each(|(set, other)| *set &= other);
+    walk.read_first.ones().for_each(|at| program.objects[at].is_read_first = true);
 }
 
 struct Walk {
     /// The objects that are surely written in full.
-    set: Vec<bool>,
-    read_first: Vec<bool>,
+    set: FixedBitSet,
+    read_first: FixedBitSet,
 }
 
 impl Walk {
@@ -66,8 +62,10 @@ impl Walk {
     }
 
     fn read_root(&mut self, place: &Place) {
-        if let Root::Object(object) = place.root {
-            self.read_first[object.index()] |= !self.set[object.index()];
+        if let Root::Object(object) = place.root
+            && !self.set[object.index()]
+        {
+            self.read_first.insert(object.index());
         }
     }
 
@@ -82,12 +80,12 @@ impl Walk {
     fn write(&mut self, place: &Place) {
         self.locate(place);
         if let (Root::Object(object), []) = (&place.root, &place.steps[..]) {
-            self.set[object.index()] = true;
+            self.set.insert(object.index());
         }
     }
 
     /// Walks actions that may not run, and gives what is set if they do.
-    fn aside(&mut self, actions: &[Action]) -> Vec<bool> {
+    fn aside(&mut self, actions: &[Action]) -> FixedBitSet {
         let before = self.set.clone();
         self.actions(actions);
         std::mem::replace(&mut self.set, before)
@@ -134,7 +132,7 @@ impl Walk {
                 let mut common = self.aside(otherwise);
                 for (condition, actions) in branches {
                     self.value(condition);
-                    keep_common(&mut common, &self.aside(actions));
+                    common.intersect_with(&self.aside(actions));
                 }
                 self.set = common;
             }
@@ -159,7 +157,7 @@ impl Walk {
             }
             Action::Set(members, _) => {
                 for after in members.iter().map(|member| self.aside(member)).collect::<Vec<_>>() {
-                    self.set.iter_mut().zip(after).for_each(|(set, after)| *set |= after);
+                    self.set.union_with(&after);
                 }
             }
             // The transition that catches a time-out starts from what was set in the source state.

@@ -26,13 +26,14 @@ impl Scope<'_, '_, '_> {
             let actions = self.actions(list);
             self.checked.program.initializations.extend(actions);
         }
+        // A section that could not be read may have declared the states.
+        let has_all_states = root.child(Kind::Error).is_none();
         let mut labels = rustc_hash::FxHashSet::default();
         for node in root.children_of(Kind::Transition) {
             if let Some(label) = node.child(Kind::Label).filter(|label| !labels.insert(label.text().to_lowercase())) {
                 self.twice(label.text(), label.span());
             }
-            // A section that could not be read may have declared the states.
-            self.transition(node, &states, root.child(Kind::Error).is_none());
+            self.transition(node, &states, has_all_states);
         }
         let program = &self.checked.program;
         let lacks =
