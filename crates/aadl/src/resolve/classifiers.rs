@@ -14,11 +14,11 @@ const BEHAVIOR: &str = "behavior_specification";
 
 /// `opening` is the first word of the body.
 fn annex_kind(name: &Name, opening: &str) -> AnnexKind {
-    // BLESS grew out of the Behavior Annex, and may open with the same word.
+    // BLESS and GUMBO may open with the same words.
     let draft = ["state", "initializations", "states"].iter().any(|word| word.eq_ignore_ascii_case(opening));
     match () {
         () if name.is("archcheck") => AnnexKind::Properties,
-        () if name.is(BEHAVIOR) || draft && !name.is("bless") => AnnexKind::Behavior,
+        () if name.is(BEHAVIOR) || draft && !name.is("bless") && !name.is("gumbo") => AnnexKind::Behavior,
         () => AnnexKind::Other,
     }
 }
