@@ -247,6 +247,6 @@ impl Search {
     pub fn search(&self) -> workspace::Search {
         let Self { threads, timeout, max_memory, max_states, engine: Engine::Auto | Engine::Explicit, .. } = *self;
         let budget = Budget { timeout, max_memory, max_states, ..Budget::default() };
-        workspace::Search { execution: self.execution.execution(), threads, budget }
+        workspace::Search { execution: self.execution.execution(), threads, budget, on_start: None }
     }
 }

@@ -4,20 +4,19 @@ mod arguments;
 mod output;
 mod progress;
 mod prompt;
+mod stopping;
 
 use std::io::IsTerminal;
 use std::process::ExitCode;
-use std::sync::atomic::Ordering;
 
 use arguments::{Command, Invocation, Simulate};
-use base::Budget;
 use progress::ProgressLine;
 use workspace::{Input, Report, Request, Search};
 
 fn main() -> ExitCode {
     let invocation = match Invocation::parse() {
         Ok(invocation) => invocation,
-        Err(error) => return output::usage(&error),
+        Err(error) => return ExitCode::from(output::usage(&error)),
     };
     let mut report = match invocation.trace().map(output::check_trace_path) {
         Some(Err(error)) => Report::refusal(error),
@@ -29,7 +28,7 @@ fn main() -> ExitCode {
     let code = output::print(&report, invocation.json);
     // Freeing a long trace takes as long as printing it.
     std::mem::forget(report);
-    code
+    ExitCode::from(code)
 }
 
 fn run(invocation: &Invocation) -> Report {
@@ -38,35 +37,33 @@ fn run(invocation: &Invocation) -> Report {
             workspace::run(&model.input(), &Request::Lint { syntax_only: *syntax_only })
         }
         Command::Show { model } => workspace::run(&model.input(), &Request::Show),
-        Command::Explore { model, search } => searching(&model.input(), search.search(), Request::Explore),
-        Command::Check { model, search, .. } => {
-            searching(&model.input(), search.search(), |search| Request::Check(search, invocation.asked.clone()))
+        Command::Explore { model, search } => {
+            searching(&model.input(), search.search(), invocation.json, Request::Explore)
         }
-        Command::Delay { model, search, from, to, .. } => searching(&model.input(), search.search(), |search| {
-            Request::Delay { search, from: from.clone(), to: to.clone() }
+        Command::Check { model, search, .. } => searching(&model.input(), search.search(), invocation.json, |search| {
+            Request::Check(search, invocation.asked.clone())
         }),
+        Command::Delay { model, search, from, to, .. } => {
+            searching(&model.input(), search.search(), invocation.json, |search| Request::Delay {
+                search,
+                from: from.clone(),
+                to: to.clone(),
+            })
+        }
         Command::Simulate(options) => simulate(options, invocation.json),
     }
 }
 
 /// Runs a search that shows its progress and that Ctrl-C can stop.
-fn searching(input: &Input, mut search: Search, request: impl FnOnce(Search) -> Request) -> Report {
-    stop_on_interrupt(&search.budget);
+fn searching(input: &Input, mut search: Search, json: bool, request: impl FnOnce(Search) -> Request) -> Report {
+    stopping::on_interrupt(&search.budget);
+    let stand_down = stopping::watch(search.budget.clone(), json);
+    search.on_start = Some(stand_down.clone());
     let line = ProgressLine::attach(&mut search.budget);
     let report = workspace::run(input, &request(search));
+    stand_down();
     line.clear();
     report
-}
-
-/// The first Ctrl-C ends the search with a report. The second does not wait for one.
-fn stop_on_interrupt(budget: &Budget) {
-    let cancel = budget.cancel.clone();
-    // Without a handler Ctrl-C still ends the process, so a failure here is no reason to stop.
-    let _ = ctrlc::set_handler(move || {
-        if cancel.swap(true, Ordering::Relaxed) {
-            std::process::exit(output::UNKNOWN.into());
-        }
-    });
 }
 
 fn simulate(options: &Simulate, json: bool) -> Report {

@@ -2,7 +2,6 @@
 
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::Path;
-use std::process::ExitCode;
 
 use anstream::stream::RawStream;
 use anstream::{AutoStream, ColorChoice};
@@ -19,7 +18,8 @@ pub fn text<S: RawStream>(stream: S) -> Text<BufWriter<S>> {
     Text { out: BufWriter::with_capacity(1 << 16, stream), colour }
 }
 
-pub fn print(report: &Report, json: bool) -> ExitCode {
+/// Gives the exit code.
+pub fn print(report: &Report, json: bool) -> u8 {
     let (mut out, mut err) = (text(io::stdout().lock()), text(io::stderr().lock()));
     let written = if json {
         render::json(report, &mut out.out)
@@ -28,7 +28,7 @@ pub fn print(report: &Report, json: bool) -> ExitCode {
         let _ = err.diagnostics(report).and_then(|()| err.out.flush());
         out.results(report)
     };
-    ExitCode::from(match (written.and_then(|()| out.out.flush()), report.verdict()) {
+    match (written.and_then(|()| out.out.flush()), report.verdict()) {
         (Err(error), _) if error.kind() != ErrorKind::BrokenPipe => {
             let _ = writeln!(err.out, "error: cannot write the report: {error}");
             REFUSED
@@ -37,14 +37,14 @@ pub fn print(report: &Report, json: bool) -> ExitCode {
         (_, Some(Verdict::Fails)) => FAILS,
         (_, Some(Verdict::Unknown)) => UNKNOWN,
         _ => 0,
-    })
+    }
 }
 
 /// Prints help, the version, or what is wrong with the command line.
-pub fn usage(error: &clap::Error) -> ExitCode {
+pub fn usage(error: &clap::Error) -> u8 {
     if !error.use_stderr() {
         let _ = error.print();
-        return ExitCode::SUCCESS;
+        return 0;
     }
     let message = error.to_string();
     if std::env::args_os().take_while(|word| word != "--").any(|word| word == "--json") {
@@ -54,7 +54,7 @@ pub fn usage(error: &clap::Error) -> ExitCode {
         return print(&Report::refusal(Diagnostic::error(cause).help(tip.unwrap_or("try `--help`"))), true);
     }
     let _ = message.lines().try_for_each(|line| writeln!(io::stderr(), "{}", harmless(line)));
-    ExitCode::from(REFUSED)
+    REFUSED
 }
 
 fn folder_of(path: &Path) -> &Path {

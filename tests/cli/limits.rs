@@ -36,6 +36,17 @@ fn a_long_search_tells_of_its_progress_and_an_interrupt_gives_unknown() {
     assert_says(String::from_utf8(output.stdout).unwrap(), &["unknown", "interrupted", "a.N"]);
 }
 
+#[cfg(unix)]
+#[test]
+fn the_time_limit_holds_while_the_model_is_still_being_read() {
+    let desk = Desk::new();
+    let mut child = desk.command("check /dev/stdin --timeout 10ms").spawn().unwrap();
+    let _never_closed = child.stdin.take();
+    let output = child.wait_with_output().unwrap();
+    assert_eq!(output.status.code(), Some(3));
+    assert_says(String::from_utf8(output.stdout).unwrap(), &["unknown", "time limit", "being read"]);
+}
+
 #[test]
 fn a_closed_pipe_ends_quietly_with_the_verdict() {
     let desk = endless();

@@ -53,6 +53,12 @@ fn every_faulty_property_is_told_in_one_run() {
 }
 
 #[test]
+fn a_component_without_behaviour_is_not_taken_for_a_misspelling() {
+    let desk = Desk::with(&machines(&[("a", "S -[true]-> S;")]).replace("subcomponents", "subcomponents b : system;"));
+    assert_says(&desk.json("check m.aadl -p 'AG b.N = 0'", 2)["diagnostics"], &["`b` has no state", "behaviour"]);
+}
+
+#[test]
 fn components_may_be_named_like_operators() {
     let toggle = "S -[true]-> T; T -[true]-> S;";
     let desk = Desk::with(&machines(&[("A", toggle), ("U", toggle), ("AG", toggle)]));
@@ -72,6 +78,8 @@ fn enumerators_and_floats_are_compared_by_value() {
     let desk = Desk::with(&periodic("none;", variables, "gear := Fast; speed := -2.5"));
     let asked = "-p 'AF t.gear = fast' -p 'AG \"Slow\" != t.gear' -p 'EF t.speed = -2.5' -p 'AG t.speed * 2 >= -5'";
     desk.json(&format!("check m.aadl {asked}"), 0);
+    desk.json("check m.aadl -p 'P::Mode.Off = t.gear' -p 'EF t.gear = Mode.Fast'", 0);
+    assert_says(&desk.json("check m.aadl -p 'EF t.gear = t.gaer'", 2)["diagnostics"], &["`t.gear`?"]);
     assert_says(&desk.json("check m.aadl -p 'EF t.gear = Slw'", 2)["diagnostics"], &["`Slow`"]);
 }
 

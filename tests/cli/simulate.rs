@@ -44,6 +44,14 @@ fn a_saved_trace_replays_with_its_timing_its_choices_and_its_loop() {
 }
 
 #[test]
+fn a_walk_through_queued_data_replays() {
+    let port = "level : in event data port Base_Types::Integer { Queue_Size => 2; };";
+    let desk = Desk::with(&periodic(port, "n : Base_Types::Integer := 0;", "n := level"));
+    let walked = desk.json("simulate m.aadl --random 100 --seed 1 --trace t.json", 0);
+    assert_eq!(desk.json("simulate m.aadl --replay t.json", 0)["results"][0]["trace"], walked["results"][0]["trace"]);
+}
+
+#[test]
 fn a_replay_survives_harmless_edits_and_names_the_step_that_no_longer_fits() {
     let desk = Desk::new();
     let found = desk.json(&format!("check examples/mutex_broken.aadl {BOTH} --trace t.json"), 1);

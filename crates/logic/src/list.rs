@@ -48,8 +48,10 @@ pub fn parse_list(text: &str, span: Span, diagnostics: &mut Vec<Diagnostic>) -> 
 impl Parser<'_> {
     /// How many tokens the `name:` or `property name:` at hand has.
     fn label_length(&self) -> Option<usize> {
-        let is_label =
-            |at| matches!(self.peek(at).kind, Kind::Word | Kind::Text) && self.peek(at + 1).kind == Kind::Colon;
+        let is_label = |at| {
+            matches!(self.peek(at).kind, Kind::Word | Kind::Text)
+                && [1, 2].map(|more| self.peek(at + more).kind == Kind::Colon) == [true, false]
+        };
         let keyword = usize::from(self.peek(0).is("property") && is_label(1));
         // `in port:signal` is a step, not a name.
         (is_label(keyword) && !self.previous().is_any(&["in", "out"])).then_some(keyword + 2)

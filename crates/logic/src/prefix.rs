@@ -85,7 +85,10 @@ impl Parser<'_> {
 
     fn continues_name(&self, ahead: usize) -> bool {
         let kinds = [0, 1, 2].map(|more| self.peek(ahead + more).kind);
-        matches!(kinds, [Kind::Dot, ..] | [Kind::OpenBracket, Kind::Number, Kind::CloseBracket])
+        matches!(
+            kinds,
+            [Kind::Dot, ..] | [Kind::Colon, Kind::Colon, _] | [Kind::OpenBracket, Kind::Number, Kind::CloseBracket]
+        )
     }
 
     fn name(&mut self) -> Parsed<Node> {
@@ -93,6 +96,10 @@ impl Parser<'_> {
         loop {
             if self.eat(Kind::Dot) {
                 name.push('.');
+                name += self.expect(Kind::Word, "a name")?.text;
+            } else if self.peek(1).kind == Kind::Colon && self.eat(Kind::Colon) {
+                self.bump();
+                name += "::";
                 name += self.expect(Kind::Word, "a name")?.text;
             } else if self.eat(Kind::OpenBracket) {
                 let wanted = "a whole number as the index";

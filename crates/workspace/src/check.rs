@@ -36,7 +36,7 @@ impl Finding {
 pub(crate) fn explore(input: &Input, search: &Search, report: &mut Report) -> Done {
     let loaded = Loaded::new(input, report)?;
     let network = lower::network(&loaded.instance(report)?, &search.execution, report)?.prepare(&[], report)?;
-    let covered = explicit::explore(&network, &search.options())?;
+    let covered = explicit::explore(&network, &search.start())?;
     coverage::record(&covered, &network, report);
     report.counts = report.counts.map(|counts| Counts { deadlocks: Some(covered.deadlocks), ..counts });
     if !covered.gaps.is_empty() {
@@ -55,7 +55,7 @@ pub(crate) fn check(input: &Input, search: &Search, asked: &[Asked], report: &mu
         written = properties::declared(&instance, report);
     }
     let lowered = lower::network(&instance, &search.execution, report)?;
-    let mut bound = properties::bind(&written, &lowered.network, report);
+    let mut bound = properties::bind(&written, &instance, &lowered.network, report);
     let network = lowered.prepare(&bound.iter().flat_map(Bound::atoms).collect::<Vec<_>>(), report)?;
 
     let mut headings: Vec<_> = written.iter().map(|one| one.heading(report)).collect();
@@ -69,7 +69,7 @@ pub(crate) fn check(input: &Input, search: &Search, asked: &[Asked], report: &mu
         watched: bound.iter().flat_map(|one| &one.pivots).map(|(pivot, _)| pivot.clone()).collect(),
         any_finding: written.is_empty(),
     };
-    let mut checked = explicit::check(&network, &query, &search.options())?;
+    let mut checked = explicit::check(&network, &query, &search.start())?;
     coverage::record(&checked.coverage, &network, report);
     warn_of_weak_properties(&written, &bound, &checked, report);
 

@@ -16,13 +16,14 @@ pub(crate) fn delay(input: &Input, search: &Search, from: Option<&str>, to: &str
     let typed = [("<--to>", Some(to)), ("<--from>", from)].into_iter();
     let written: Vec<_> = typed.filter_map(|(label, text)| Written::typed(label.into(), text?, report)).collect();
     let loaded = loaded?;
-    let lowered = lower::network(&loaded.instance(report)?, &search.execution, report)?;
-    let bound = properties::bind(&written, &lowered.network, report);
+    let instance = loaded.instance(report)?;
+    let lowered = lower::network(&instance, &search.execution, report)?;
+    let bound = properties::bind(&written, &instance, &lowered.network, report);
     let unit = lowered.network.clock.as_ref().map(|clock| u128::from(clock.unit_ps));
     let unit = unit.ok_or_else(|| report.refuse(untimed("`delay`")))?;
     let network = lowered.prepare(&bound.iter().flat_map(Bound::atoms).collect::<Vec<_>>(), report)?;
 
-    let found = explicit::delay(&network, bound.get(1).map(|from| &from.ctl), &bound[0].ctl, &search.options())?;
+    let found = explicit::delay(&network, bound.get(1).map(|from| &from.ctl), &bound[0].ctl, &search.start())?;
     coverage::record(&found.coverage, &network, report);
     let time = |extreme: &Option<Extreme>| Some(u128::from(extreme.as_ref()?.ticks?) * unit);
     report.delay = Some(Delay { least: time(&found.least), greatest: time(&found.greatest) });

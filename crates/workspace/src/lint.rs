@@ -40,7 +40,7 @@ pub(crate) fn lint(input: &Input, syntax_only: bool, report: &mut Report) -> Don
         let instance = report.take(model.instantiate(root))?;
         if is_run {
             let network = lower::network(&instance, &Execution::default(), report)?.network;
-            properties::bind(&properties::declared(&instance, report), &network, report);
+            properties::bind(&properties::declared(&instance, report), &instance, &network, report);
         }
     }
     Ok(())

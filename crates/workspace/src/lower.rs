@@ -33,7 +33,9 @@ impl Lowered {
 }
 
 impl Search {
-    pub(crate) fn options(&self) -> explicit::Options {
+    /// Announces the search, and gives its options.
+    pub(crate) fn start(&self) -> explicit::Options {
+        self.on_start.iter().for_each(|announce| announce());
         let defaults = explicit::Options::default();
         explicit::Options { threads: self.threads.unwrap_or(defaults.threads), budget: self.budget.clone(), ..defaults }
     }

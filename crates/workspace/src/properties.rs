@@ -1,6 +1,6 @@
 //! Collects properties from the command line, from files and from `annex archcheck`.
 
-use aadl::{AnnexKind, Instance};
+use aadl::{AnnexKind, End, Instance};
 use base::{Diagnostic, Span};
 use logic::Property;
 use model::Network;
@@ -98,10 +98,12 @@ pub(crate) fn declared(instance: &Instance<'_>, report: &mut Report) -> Vec<Writ
     found
 }
 
-pub(crate) fn bind(written: &[Written], network: &Network, report: &mut Report) -> Vec<Bound> {
+pub(crate) fn bind(written: &[Written], instance: &Instance<'_>, network: &Network, report: &mut Report) -> Vec<Bound> {
     if written.is_empty() {
         return Vec::new();
     }
-    let mut binder = Binder::new(network, &mut report.diagnostics);
+    let inside = |end, part: &str| instance.find(end, part.split('[').next()?).first().copied();
+    let is_part = |path: &str| path.split('.').try_fold(End::Component(Instance::ROOT), inside).is_some();
+    let mut binder = Binder::new(network, &is_part, &mut report.diagnostics);
     written.iter().map(|one| binder.property(&one.property.formula, &one.scope)).collect()
 }

@@ -1,6 +1,6 @@
 //! What comes back, whatever was asked.
 
-use base::{Diagnostic, Sources};
+use base::{Diagnostic, Sources, Stop};
 use serde::Serialize;
 
 use crate::{Timing, Trace};
@@ -118,6 +118,12 @@ impl Report {
     /// A report of nothing but an error.
     pub fn refusal(error: Diagnostic) -> Self {
         Self { diagnostics: vec![error], ..Self::default() }
+    }
+
+    /// A report for a job that had to be left before its search began.
+    pub fn abandoned(stop: Stop) -> Self {
+        let reason = format!("{stop} while the model was still being read and prepared");
+        Self { results: vec![Finding::new("the search", Verdict::Unknown, Some(reason))], ..Self::default() }
     }
 
     /// Whether the input or the request was at fault.

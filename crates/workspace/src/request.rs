@@ -1,6 +1,7 @@
 //! What can be asked.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use base::Budget;
 use serde::{Deserialize, Serialize};
@@ -41,6 +42,8 @@ pub struct Search {
     /// The default is every core.
     pub threads: Option<usize>,
     pub budget: Budget,
+    /// Called once the model is ready. Only from then on is the budget heeded.
+    pub on_start: Option<Arc<dyn Fn() + Send + Sync>>,
 }
 
 #[derive(Clone, Debug)]

@@ -117,14 +117,15 @@ impl Binder<'_> {
         Some(Typed { expr: Expr::binary(op, left, right), kind })
     }
 
-    /// The text of a string, or of a word that is no symbol: either may be an enumerator.
+    /// The text of a string, or of a name that is no variable: either may be an enumerator.
     fn label<'f>(&self, formula: &'f Formula) -> Option<&'f str> {
         match &formula.node {
             Node::Text(text) => Some(text),
-            Node::Name(name) if !name.contains(['.', '[']) => {
-                let is_variable = self.names.find(&self.scope, name).is_some_and(|symbol| symbol.kind != Kind::Bool);
-                (!is_variable).then_some(name)
-            }
+            Node::Name(name) => match self.names.find(&self.scope, name) {
+                // A state of the component at hand may be called like an enumerator.
+                Some(symbol) if symbol.kind != Kind::Bool || name.contains(['.', '[']) => None,
+                _ => Some(name),
+            },
             _ => None,
         }
     }
@@ -140,10 +141,14 @@ impl Binder<'_> {
         };
         let (op, a, b) = if self.label(a).is_some() && self.label(b).is_none() { (mirrored, b, a) } else { (op, a, b) };
         let left = self.value(a);
-        if let Some(label) = self.label(b) {
+        if let Some(label) = self.label(b).filter(|label| left.is_some() || !label.contains('.')) {
             let left = left.as_ref()?;
             if let Some(names) = left.names() {
-                return self.against_enumerator(op, &left.expr, names, label, b);
+                // A path is an enumerator with its type before it, or else a misspelt variable.
+                let path = label.rsplit_once(['.', ':']).filter(|_| matches!(b.node, Node::Name(_)));
+                if path.is_none_or(|(_, last)| names.iter().any(|name| name.eq_ignore_ascii_case(last))) {
+                    return self.against_enumerator(op, &left.expr, names, path.map_or(label, |(_, last)| last), b);
+                }
             }
         }
         let right = self.value(b)?;

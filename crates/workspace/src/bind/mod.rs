@@ -7,7 +7,7 @@ use base::{Diagnostic, Span};
 use logic::{Ctl, Formula, Node};
 use model::{BinaryOp, Expr, Network};
 
-use names::Names;
+use names::{IsPart, Names};
 
 pub(crate) struct Bound {
     /// Each part that speaks of one state alone is one atom, so that `and` and `->` guard what follows them.
@@ -30,8 +30,8 @@ pub(crate) struct Binder<'a> {
 }
 
 impl<'a> Binder<'a> {
-    pub fn new(network: &'a Network, errors: &'a mut Vec<Diagnostic>) -> Self {
-        Self { network, names: Names::new(network), scope: String::new(), errors }
+    pub fn new(network: &'a Network, is_part: IsPart<'a>, errors: &'a mut Vec<Diagnostic>) -> Self {
+        Self { network, names: Names::new(network, is_part), scope: String::new(), errors }
     }
 
     /// The result means nothing if an error was added.

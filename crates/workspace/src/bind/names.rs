@@ -8,8 +8,12 @@ use rustc_hash::FxHashMap;
 
 use crate::job::some_of;
 
+/// Whether a path names a component or a feature of the user's model, with or without a symbol.
+pub(crate) type IsPart<'a> = &'a dyn Fn(&str) -> bool;
+
 pub(super) struct Names<'a> {
     network: &'a Network,
+    is_part: IsPart<'a>,
     by_name: FxHashMap<String, &'a Symbol>,
     /// Each explanation looks at every symbol, so only so many are given.
     explanations_left: u32,
@@ -21,8 +25,8 @@ fn first_part(path: &str) -> (&str, &str) {
 }
 
 impl<'a> Names<'a> {
-    pub fn new(network: &'a Network) -> Self {
-        let mut names = Self { network, by_name: FxHashMap::default(), explanations_left: 50 };
+    pub fn new(network: &'a Network, is_part: IsPart<'a>) -> Self {
+        let mut names = Self { network, is_part, by_name: FxHashMap::default(), explanations_left: 50 };
         names.by_name = network.symbols.iter().rev().map(|symbol| (names.key(&symbol.name), symbol)).collect();
         names
     }
@@ -69,6 +73,11 @@ impl<'a> Names<'a> {
             path.ends_with(&format!(".{name}")) || name.ends_with(&format!(".{path}")) || path == name + "_count"
         };
         let elsewhere: Vec<_> = visible.iter().filter(ends_alike).collect();
+        let reached = &name[..name.len() - after.len()];
+        if elsewhere.is_empty() && wrong.starts_with(|c| c != '[') && (self.is_part)(&format!("{scope}{reached}")) {
+            return Diagnostic::error(format!("`{reached}` has no state or value that a property can name"))
+                .help("only components with behaviour have; for a port, name its end at such a component");
+        }
         let near = base::nearest(wrong, &parts).filter(|_| !wrong.is_empty() && !wrong.starts_with('['));
         error.help(match near {
             _ if !elsewhere.is_empty() => format!("did you mean {}?", some_of(elsewhere)),

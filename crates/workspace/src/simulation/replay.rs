@@ -18,7 +18,10 @@ impl Simulation<'_> {
     pub(super) fn replay(&mut self, saved: &Saved, diagnostics: &mut Vec<Diagnostic>) {
         self.name = format!("replay of `{}`", saved.name);
         let (network, trace) = (self.walker.network, &saved.trace);
-        let slots = (0..).map(SlotId).zip(&network.slots).filter(|(_, slot)| trace.initial.contains_key(&slot.name));
+        let slots = (0..)
+            .map(SlotId)
+            .zip(&network.slots)
+            .filter(|(_, slot)| !slot.hidden && trace.initial.contains_key(&slot.name));
         let shared: Shared<'_> = slots.map(|(id, slot)| (slot.name.as_str(), id)).collect();
         let gone: Vec<_> = trace.initial.keys().filter(|name| !shared.contains_key(name.as_str())).collect();
         if !gone.is_empty() {

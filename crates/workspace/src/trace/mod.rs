@@ -104,6 +104,7 @@ impl fmt::Display for Value {
             Self::Bool(value) => value.fmt(f),
             Self::Integer(value) => value.fmt(f),
             Self::Float(value) => write!(f, "{value:?}"),
+            Self::Enumerator(name) if name.is_empty() => f.write_str("\"\""),
             Self::Enumerator(name) | Self::State(name) => name.fmt(f),
         }
     }

@@ -1,0 +1,48 @@
+//! Ctrl-C and the time limit.
+
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use base::Budget;
+use workspace::Report;
+
+use crate::output;
+
+const POLL: Duration = Duration::from_millis(50);
+
+/// Most models are ready within this time, and then get a report that names each property.
+const GRACE: Duration = Duration::from_millis(500);
+
+/// The first Ctrl-C ends the search with a report. The second does not wait for one.
+pub fn on_interrupt(budget: &Budget) {
+    let cancel = budget.cancel.clone();
+    // Without a handler Ctrl-C still ends the process, so a failure here is no reason to stop.
+    let _ = ctrlc::set_handler(move || {
+        if cancel.swap(true, Ordering::Relaxed) {
+            std::process::exit(output::UNKNOWN.into());
+        }
+    });
+}
+
+/// Reading and lowering a model do not heed the budget. So, until the function that this gives is called, a thread
+/// stands ready to report `unknown` and end the process.
+pub fn watch(budget: Budget, json: bool) -> Arc<dyn Fn() + Send + Sync> {
+    let is_watching = Arc::new(Mutex::new(true));
+    let shared = is_watching.clone();
+    let _ = std::thread::Builder::new().spawn(move || {
+        while shared.lock().is_ok_and(|is_watching| *is_watching) {
+            let stop = budget.poll().err();
+            std::thread::sleep(if stop.is_some() { GRACE } else { POLL });
+            // The lock is held to the end, so that no second report can follow.
+            if let (Some(stop), Ok(true)) = (stop, shared.lock().as_deref()) {
+                std::process::exit(output::print(&Report::abandoned(stop), json).into());
+            }
+        }
+    });
+    Arc::new(move || {
+        if let Ok(mut is_watching) = is_watching.lock() {
+            *is_watching = false;
+        }
+    })
+}
