@@ -21,6 +21,8 @@ pub struct Program {
     pub states: Vec<State>,
     pub transitions: Vec<Transition>,
     pub initializations: Vec<Action>,
+    /// How many calls it makes once all are inlined.
+    pub inlined_calls: u64,
     /// The [`Time::unit_ps`] of each computation, those of called subprograms included.
     pub computations: Vec<u64>,
     /// The same for the time-outs of blocks.

@@ -47,6 +47,8 @@ pub struct Actor {
     pub active: Activity,
     /// The machine whose modes are its own, with the name that it gives to each.
     pub modes: Option<(MachineId, Vec<String>)>,
+    /// For each state that stands for one of those modes, the index of the switch into it.
+    pub state_switches: Vec<Option<usize>>,
     /// Whether its queues outlast a mode in which it is inactive.
     pub holds_queues: bool,
     /// One for each port.
@@ -180,7 +182,8 @@ pub struct Machine {
 
 #[derive(Debug)]
 pub struct Switch {
-    pub from: usize,
+    /// None where the component asks for it, by entering the state that has the name of the mode.
+    pub from: Option<usize>,
     pub to: usize,
     /// Indices into [`Machine::triggers`], of which any will do.
     pub triggers: Vec<usize>,

@@ -188,3 +188,16 @@ fn properties_can_read_what_reaches_a_port_without_behaviour() {
     );
     design.connect(&["a.o -> result"]).run().can("result = 2").never("result = 2 & a.e");
 }
+
+#[test]
+fn an_array_of_ports_counts_from_one_as_connections_do() {
+    let design = design()
+        .thread(
+            "a",
+            "o : out event port [3];",
+            &prompt(10),
+            "@ s -[on dispatch]-> done { for (k : Num in 1 .. 2) { o[k]! } };",
+        )
+        .thread("b", "i : in event port [3];", "", "@");
+    design.connect(&["a.o -> b.i"]).run().can("b.i[1]_count = 1 & b.i[2]_count = 1").never("b.i[3]_count = 1");
+}

@@ -48,12 +48,9 @@ fn records_and_arrays_nest_and_are_copied_whole() {
 
 #[test]
 fn arrays_count_from_zero_unless_the_model_shows_one() {
-    job("a : Row;", "a[1] := 1").can("t.a[1] = 1 & t.a[0] = 0").never_says("counts from 1");
-    job("a : Row;", "for (i : Small in 1 .. 3) { a[i] := i }")
-        .can("t.a[1] = 1 & t.a[3] = 3")
-        .says("counts from 1")
-        .is_sound();
-    job("a : Row;", "for (i : Small in 1 .. 3) { if (i < 3) a[i] := i end if }").never_says("counts from 1");
+    job("a : Row;", "a[1] := 1").can("t.a[1] = 1 & t.a[0] = 0").never_says("from 1");
+    job("a : Row;", "for (i : Small in 1 .. 3) { a[i] := i }").can("t.a[1] = 1 & t.a[3] = 3").says("from 1").is_sound();
+    job("a : Row;", "for (i : Small in 1 .. 3) { if (i < 3) a[i] := i end if }").never_says("from 1");
     job("a : Row;", "for (i : Small in 0 .. 3) { a[i] := i }").says("out of its bounds 0 .. 2");
     job("a : Row;", "a[0] := 1; a[3] := 1").says("out of its bounds 0 .. 2");
 }
@@ -77,6 +74,7 @@ fn data_starts_at_its_initialiser_or_its_own_or_its_types_initial_value() {
     let graph = job(&variables, "c := a");
     assert!(graph.holds(0, "t.a = 3 & t.b = 1 & t.c = 0 & t.r[0] = 3 & t.r[2] = 1 & t.k = 1"));
     graph.never_says("before it has a value");
+    job(&format!("a : Small {}; b : Small;", own(r#""GAIN""#)), "b := a").can("t.b = 3").says("taken to be anything");
 }
 
 #[test]

@@ -112,6 +112,10 @@ fn the_older_event_wins_unless_another_is_more_urgent() {
 fn events_of_one_step_are_equally_old() {
     let design = shot(design(), "x", 0, "a!").thread("t", PORTS, APERIODIC, &format!("variables log : Num; @ {LOGS}"));
     assert_eq!(design.connect(&["x.a -> t.a", "x.a -> t.b"]).run().values("t.log", "t.log > 9"), [12, 21]);
+    let ranked =
+        format!("variables log : Num; @ {}", LOGS.replace("s -[on dispatch b]", "first [1] : s -[on dispatch b]"));
+    let design = shot(super::design(), "x", 0, "a!").thread("t", PORTS, APERIODIC, &ranked);
+    assert_eq!(design.connect(&["x.a -> t.a", "x.a -> t.b"]).run().values("t.log", "t.log > 9"), [21]);
 }
 
 #[test]

@@ -109,6 +109,11 @@ fn what_cannot_be_run_is_refused_by_name_but_passes_lint() {
 }
 
 #[test]
+fn a_period_of_zero_is_an_error() {
+    assert!(design().thread("t", "", &every("Periodic", 0, ""), "@").refusals().contains("`t` has a Period of 0"));
+}
+
+#[test]
 fn data_past_the_limit_is_refused() {
     let mut design = design().declare("data Big properties Data_Model::Base_Type => (classifier (Small)); Data_Model::Dimension => (900000); end Big;");
     design = design.job("a, b, c : Big;", "a := b");

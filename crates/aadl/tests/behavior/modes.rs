@@ -91,3 +91,25 @@ fn times_follow_the_mode() {
         [(0, Some(10)), (20, Some(20)), (70, Some(70))]
     );
 }
+
+#[test]
+fn a_state_with_the_name_of_a_mode_switches_to_it() {
+    let annex = "annex behavior_specification {** states first : initial complete state; second : complete state;
+        transitions first -[on dispatch go]-> second; second -[on dispatch back]-> first; **};";
+    let design = design()
+        .features("go : in event port; back : in event port;")
+        .thread("b in modes (second)", "", &prompt(10), "@ s -[on dispatch]-> done;")
+        .rest("modes first : initial mode; second : mode; first -[go]-> second;");
+    design.clone().rest(annex).run().can("first & b.done");
+    design
+        .clone()
+        .rest(&annex.replace("dispatch go", "dispatch stop").replace("dispatch back", "dispatch go"))
+        .run()
+        .never("b.done");
+    assert!(
+        design
+            .rest(&annex.replace("go]-> second", "go]-> first"))
+            .refusals()
+            .contains("a mode transition that the annex lacks")
+    );
+}

@@ -92,3 +92,16 @@ fn recursion_is_refused() {
         design().declare(again).job("", "Again!").refusals().contains("the recursive call of `Again` is not supported")
     );
 }
+
+#[test]
+fn calls_that_multiply_past_the_limit_are_refused() {
+    let level = |at: usize| {
+        let calls = format!("S{next}!; S{next}!", next = at + 1);
+        format!(
+            "subprogram S{at} annex behavior_specification {{** states a : initial final state; transitions a -[]-> a {{ {calls} }}; **}}; end S{at};"
+        )
+    };
+    let design =
+        design().declare(&(0..70).map(level).collect::<String>()).declare("subprogram S70 end S70;").job("", "S0!");
+    assert_eq!(base::limits::with_deep_stack(|| design.refusals()).matches("the limit of 100,000 calls").count(), 1);
+}

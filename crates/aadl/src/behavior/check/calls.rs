@@ -10,6 +10,9 @@ use crate::behavior::program::{Action, Argument, Call, Object, Place, Program, R
 use crate::behavior::types::Type;
 use crate::{Category, ClassifierId, ComponentId, End, FeatureKind, MemberKind, Value};
 
+/// Each call is inlined, so calls within calls multiply.
+const MAX_INLINED_CALLS: u64 = 100_000;
+
 /// A subprogram that is about to be called.
 pub struct Callee {
     pub name: String,
@@ -246,6 +249,15 @@ impl Scope<'_, '_, '_> {
                     self.checker.refuse(&what, span, "pass the data as an argument");
                 }
             }
+        }
+        let calls = &mut self.checked.program.inlined_calls;
+        let before = std::mem::replace(calls, calls.saturating_add(program.inlined_calls).saturating_add(1));
+        if before.max(program.inlined_calls) <= MAX_INLINED_CALLS && *calls > MAX_INLINED_CALLS {
+            self.checker.refuse(
+                "behaviour with more than the limit of 100,000 calls, direct or not,",
+                span,
+                "call in a loop",
+            );
         }
         self.checked.program.computations.extend(&program.computations);
         self.checked.program.computations.sort_unstable();

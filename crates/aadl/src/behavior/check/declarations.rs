@@ -185,11 +185,11 @@ impl Scope<'_, '_, '_> {
                 || matches!(namesake, Some(MemberKind::Feature(feature)) if has_value(feature))
             {
                 self.twice(text, span);
-            } else if matches!(namesake, Some(MemberKind::Mode { .. })) {
+            } else if matches!(namesake, Some(MemberKind::Mode { required: true, .. })) {
                 self.checker.refuse(
-                    &format!("the state `{text}`, which stands for a mode,"),
+                    &format!("the state `{text}`, which stands for a required mode,"),
                     span,
-                    "switch modes by mode transitions, and rename the state",
+                    "rename the state",
                 );
             }
             self.checked.program.states.push(State {

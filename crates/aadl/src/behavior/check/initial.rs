@@ -1,11 +1,11 @@
 //! Initial values, which `Data_Model::Initial_Value` gives as text.
 
 use aadl_syntax::{integer_value, real_value};
-use base::Span;
+use base::{Diagnostic, Span};
 use model::Kind;
 
 use super::Checker;
-use crate::behavior::types::{Shape, Type};
+use crate::behavior::types::{Array, Shape, Type};
 
 /// The shape of each cell of a value, in the order in which it is written, with the column that holds it.
 fn cells(ty: &Type, column: usize, found: &mut Vec<(usize, Shape)>) {
@@ -19,6 +19,16 @@ fn cells(ty: &Type, column: usize, found: &mut Vec<(usize, Shape)>) {
         Shape::Array(array) => (0..array.len).for_each(|_| cells(&array.element, column, found)),
         scalar => found.push((column, scalar.clone())),
     }
+}
+
+fn without_initial(ty: &Type) -> Type {
+    Type::from(match &ty.shape {
+        Shape::Record(record) => {
+            Shape::record(record.fields.iter().map(|(name, field)| (name.clone(), without_initial(field))).collect())
+        }
+        Shape::Array(array) => Shape::Array(Array { element: without_initial(&array.element), ..**array }.into()),
+        scalar => scalar.clone(),
+    })
 }
 
 fn number(text: &str) -> Option<(Option<i64>, f64)> {
@@ -59,23 +69,28 @@ impl Checker<'_, '_> {
             return ty;
         }
         if texts.len() != 1 && texts.len() != shapes.len() {
-            let what = format!("an initial value of {} parts for data of {}", texts.len(), shapes.len());
-            self.refuse(&what, span, "list one value for each element, or one for all");
-            return ty;
+            let reason = format!("it has {} parts, and the data has {}", texts.len(), shapes.len());
+            return self.unset(&ty, &reason, span);
         }
         let mut values = Vec::new();
         for ((column, shape), text) in shapes.iter().zip(texts.iter().cycle()) {
             match self.initial_value(shape, text.trim()) {
                 Some(value) => values.push((column, self.initial_in_range(value, shape, span))),
                 None => {
-                    let what = format!("the initial value \"{text}\" for {}", Type::from(shape.clone()).describe());
-                    self.refuse(&what, span, "write a literal of that type");
-                    return ty;
+                    let reason = format!("\"{text}\" is not {}", Type::from(shape.clone()).describe());
+                    return self.unset(&ty, &reason, span);
                 }
             }
         }
         values.sort_by_key(|(column, _)| **column);
         Type { initial: Some(values.into_iter().map(|(_, value)| value).collect()), ..ty }
+    }
+
+    /// The text may be code in some other language, so it can stand for any value.
+    fn unset(&mut self, ty: &Type, reason: &str, span: Span) -> Type {
+        let warning = Diagnostic::warning(format!("this initial value is taken to be anything: {reason}")).at(span);
+        self.diagnostics.push(warning.help("write a literal for each element, or one for all"));
+        without_initial(ty)
     }
 
     pub fn initial_in_range(&mut self, value: i64, shape: &Shape, span: Span) -> i64 {

@@ -2,7 +2,7 @@
 
 use aadl_syntax::behavior::Kind;
 use base::{Diagnostic, Span};
-use model::Range;
+use model::{BinaryOp, Range};
 
 use super::values::Typed;
 use super::{Holder, LoopUse, Node, Scope};
@@ -135,10 +135,8 @@ impl Scope<'_, '_, '_> {
         for (dimension, (&len, &index)) in dimensions.iter().zip(&part.indices).enumerate() {
             let origin = (declared.name.span, dimension);
             let index = self.index(index, origin, len);
-            // The rest of AADL numbers these elements from 1.
-            if matches!(index, Value::Const(1..)) {
-                self.checker.inference.indexed(origin, len, Range::new(1, len.into()));
-            }
+            // The rest of AADL numbers these elements from 1, which is evidence enough.
+            self.checker.inference.indexed(origin, len, Range::new(1, len.into()));
             indices.push((index, self.checker.inference.base(origin), len));
         }
         let ends = self
@@ -384,6 +382,7 @@ impl Scope<'_, '_, '_> {
         let Typed { value, ty } = self.value(node, None);
         let swept = match &value {
             Value::Const(index) => Some(Range::point(*index)),
+            Value::Binary(BinaryOp::Mod | BinaryOp::Rem, ..) => Some(Range::point(0)),
             Value::Read(place)
                 if let (Root::Object(object), []) = (&place.root, &place.steps[..])
                     && self.loops.contains_key(object) =>

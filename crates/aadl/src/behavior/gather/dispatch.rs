@@ -1,5 +1,7 @@
 //! How a component is dispatched.
 
+use base::Diagnostic;
+
 use super::Gatherer;
 use crate::behavior::check::Holder;
 use crate::behavior::program::{Condition, Program};
@@ -54,6 +56,14 @@ impl Gatherer<'_, '_, '_> {
         let (holder, name) = (Holder::Component(id), self.name_of(id));
         let periods = self.time(id, "Period");
         let period = periods.longest().filter(|&period| period > 0);
+        if periods.cases.iter().map(|case| case.2).chain(periods.usual).any(|period| period == 0) {
+            let span = self.instance.property(id, "Period").and_then(|setting| setting.span);
+            let needs_one = |word: &str| ["periodic", "timed", "hybrid"].contains(&word);
+            if self.word(holder, "Dispatch_Protocol").is_some_and(|(word, _)| needs_one(&word)) {
+                let error = Diagnostic::error(format!("`{name}` has a Period of 0")).at(span);
+                self.checker.diagnostics.push(error.help("give it a positive Period"));
+            }
+        }
         let conditions = || program.transitions.iter().map(|transition| &transition.condition);
         let is_cyclic = conditions().any(|condition| matches!(condition, Condition::Dispatch))
             && conditions().all(|condition| {

@@ -15,7 +15,7 @@ use crate::{Connection, ConnectionKind, End, FeatureId, FeatureKind};
 /// The routes that end at each feature, and the sources that have been made so far.
 #[derive(Default)]
 pub struct Arrivals<'r> {
-    routes: FxHashMap<FeatureId, Vec<&'r Connection>>,
+    pub routes: FxHashMap<FeatureId, Vec<&'r Connection>>,
     sources: FxHashMap<FeatureId, SourceId>,
 }
 
@@ -130,6 +130,9 @@ impl<'c> Gatherer<'c, '_, '_> {
         let mut machines: Vec<_> =
             self.machines.iter().map(|(&component, &(machine, _))| (machine, component)).collect();
         machines.sort_unstable();
+        machines.retain(|(machine, _)| {
+            self.system.machines[machine.index()].switches.iter().any(|switch| switch.from.is_some())
+        });
         for (machine, component) in machines {
             for (trigger, feature) in trigger_features(self.instance, component).into_iter().enumerate() {
                 self.link_trigger(feature, Sink::Trigger(machine, trigger), &mut arrivals);

@@ -64,9 +64,21 @@ pub fn gather(instance: &Instance<'_>, timing: Timing) -> (Option<System>, Vec<D
     from_one.sort_unstable();
     for span in from_one {
         let declaration: Vec<_> = instance.model.source(span.file)[span.range()].split_whitespace().collect();
-        system.assumptions.push(format!("the array of `{}` counts from 1, as its use shows", declaration.join(" ")));
+        system.assumptions.push(format!("the annex counts the array `{}` from 1", declaration.join(" ")));
     }
     (Some(system), checker.diagnostics)
+}
+
+/// The features among some ends, with each group replaced by its members.
+fn leaves(instance: &Instance<'_>, ends: impl IntoIterator<Item = End>) -> Vec<FeatureId> {
+    let features =
+        ends.into_iter().filter_map(|end| if let End::Feature(feature) = end { Some(feature) } else { None });
+    let (mut work, mut found): (Vec<_>, _) = (features.collect(), Vec::new());
+    while let Some(feature) = work.pop() {
+        work.extend(instance[feature].members());
+        found.extend((instance[feature].members().len() == 0).then_some(feature));
+    }
+    found
 }
 
 /// The components that run by themselves, each before its parts.
@@ -158,6 +170,7 @@ impl Gatherer<'_, '_, '_> {
             dispatch,
             dispatch_by_mode,
             modes: self.own_modes(id),
+            state_switches: self.state_switches(id, &program),
             holds_queues: !active.is_empty() && self.holds_queues(id),
             active,
             queueing: self.queueing(id, &program, &features),

@@ -1,20 +1,15 @@
 //! The mode machines of an instance, and when its parts are active.
 
-use super::Gatherer;
+use base::Diagnostic;
+
+use super::{Gatherer, leaves};
+use crate::behavior::program::{Program, State};
 use crate::behavior::system::{Activity, Machine, MachineId, Switch};
 use crate::{ComponentId, Condition, End, FeatureId, Instance, MemberId, MemberKind};
 
 fn features_of(instance: &Instance<'_>, id: ComponentId, transition: MemberId) -> Vec<FeatureId> {
     let MemberKind::ModeTransition(transition) = &instance.model[transition].kind else { return Vec::new() };
-    let ends = transition.triggers.iter().flat_map(|path| instance.follow(id, &path.steps));
-    let mut work: Vec<_> =
-        ends.filter_map(|end| if let End::Feature(feature) = end { Some(feature) } else { None }).collect();
-    let mut leaves = Vec::new();
-    while let Some(feature) = work.pop() {
-        work.extend(instance[feature].members());
-        leaves.extend((instance[feature].members().len() == 0).then_some(feature));
-    }
-    leaves
+    leaves(instance, transition.triggers.iter().flat_map(|path| instance.follow(id, &path.steps)))
 }
 
 /// The features that trigger a component's mode transitions, each once and in order.
@@ -61,7 +56,7 @@ impl Gatherer<'_, '_, '_> {
                     .iter()
                     .filter_map(|source| position(source).zip(position(&transition.destination)))
                 {
-                    switches.push(Switch { from, to, triggers: triggers.clone(), span });
+                    switches.push(Switch { from: Some(from), to, triggers: triggers.clone(), span });
                 }
             }
             let initial =
@@ -85,6 +80,39 @@ impl Gatherer<'_, '_, '_> {
             self.machines.insert(id, (MachineId::at(self.system.machines.len()), modes));
             self.system.machines.push(machine);
         }
+    }
+
+    /// Lets a program's states drive the modes that have their names. Its transitions then replace the mode transitions.
+    pub fn state_switches(&mut self, id: ComponentId, program: &Program) -> Vec<Option<usize>> {
+        let Some(&(machine, _)) = self.machines.get(&id) else { return Vec::new() };
+        let machine = &mut self.system.machines[machine.index()];
+        let mode_of = |state: &State| machine.modes.iter().position(|(name, _)| name.eq_ignore_ascii_case(&state.name));
+        let modes: Vec<_> = program.states.iter().map(mode_of).collect();
+        if modes.iter().all(Option::is_none) {
+            return Vec::new();
+        }
+        for switch in std::mem::take(&mut machine.switches) {
+            let [from, to] = [switch.from, Some(switch.to)].map(|mode| modes.iter().position(|own| *own == mode));
+            let is_entered = program.transitions.iter().any(|transition| Some(transition.target.index()) == to);
+            if !is_entered || from.is_none_or(|from| program.states[from].leaving.is_empty()) {
+                let what = "a mode transition that the annex lacks, where its states stand for modes,";
+                self.checker.refuse(what, switch.span, "add the transition to the annex");
+            }
+        }
+        let initial = program.state(program.initial_state());
+        if modes[program.initial_state().index()].is_some_and(|mode| mode != machine.initial) {
+            let error = Diagnostic::error(format!("`{}` is the initial state, but not the initial mode", initial.name));
+            self.checker.diagnostics.push(error.at(initial.span).help("make them agree"));
+        }
+        self.system.assumptions.push(format!(
+            "the states of `{}` stand for its modes, so its annex switches them",
+            self.instance.name(id)
+        ));
+        let mut add = |to: usize, span| {
+            machine.switches.push(Switch { from: None, to, triggers: Vec::new(), span });
+            machine.switches.len() - 1
+        };
+        modes.iter().zip(&program.states).map(|(mode, state)| mode.map(|mode| add(mode, state.span))).collect()
     }
 
     pub fn activity(&mut self, conditions: Vec<Condition>) -> Activity {

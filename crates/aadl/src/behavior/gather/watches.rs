@@ -2,15 +2,32 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Gatherer;
 use super::links::Arrivals;
+use super::{Gatherer, leaves};
 use crate::behavior::system::{Activity, Link, Origin, Sink, Transfer, Watch};
 use crate::behavior::types::Type;
 use crate::{End, FeatureId, FeatureKind};
 
 impl Gatherer<'_, '_, '_> {
+    /// The features that routes may pass without [`Self::passed`] naming them: as one of an array or a group.
+    fn passed_unseen(&self) -> Vec<FeatureId> {
+        let instance = self.instance;
+        let mut features = Vec::new();
+        for segment in self.routes.iter().flat_map(|route| &route.segments).collect::<FxHashSet<_>>() {
+            let Some(connection) = instance.model[segment.declaration].connection() else { continue };
+            let mut ends = instance.follow(segment.component, &connection.destination.steps);
+            if connection.both_ways {
+                ends.extend(instance.follow(segment.component, &connection.source.steps));
+            }
+            if !matches!(ends[..], [End::Feature(only)] if instance[only].feature.kind.is_port()) {
+                features.extend(leaves(instance, ends));
+            }
+        }
+        features
+    }
+
     /// A port gets one only if nothing but behaviour sends to it.
     pub fn add_watches(&mut self, arrivals: &Arrivals<'_>) {
         // What reaches each feature. It has nothing if something does whose timing a watch would not follow.
@@ -33,6 +50,12 @@ impl Gatherer<'_, '_, '_> {
                     None => *known = None,
                 }
             }
+        }
+        if feeds.is_empty() {
+            return;
+        }
+        for feature in self.passed_unseen().into_iter().filter(|feature| !arrivals.routes.contains_key(feature)) {
+            feeds.remove(&feature);
         }
         let mut watches = FxHashMap::default();
         for (feature, feeds) in feeds {

@@ -2,7 +2,7 @@
 
 use model::{BinaryOp, Expr, Stmt};
 
-use super::build::{Builder, at_least, clear, decrement, less, when};
+use super::build::{Builder, at_least, clear, decrement, when};
 use super::clocks::{Bound, Times};
 use super::plan::{Cause, Release};
 use super::world::{Runner, World};
@@ -95,19 +95,19 @@ impl<'w> Dispatcher<'w> {
         }))
     }
 
-    /// Whether no waiting trigger that meets a condition is more urgent than `port`, or as urgent and older.
-    fn wins(&self, port: PortId, releases: &[Release]) -> Expr {
+    /// Whether no waiting trigger that meets a condition goes before `port`: by urgency, by age, or else by priority.
+    fn wins(&self, port: PortId, priority: Option<i64>, releases: &[Release]) -> Expr {
         let urgency = |port: PortId| self.runner.actor.queueing[port.index()].urgency;
         let age = |port: PortId| self.runner.inbox(port).queue.as_ref().and_then(|queue| queue.ages);
-        let beats = |other: PortId| match (age(other), age(port)) {
-            (Some(theirs), Some(own)) if urgency(other) == urgency(port) && other != port => less(theirs, own),
-            _ => Expr::Const((urgency(other) > urgency(port)).into()),
-        };
-        Expr::all(releases.iter().filter(|release| matches!(release.cause, Cause::Events(_))).map(
-            |Release { cause, .. }| {
-                !Expr::all([Expr::any(cause.ports().iter().map(|&other| beats(other))), self.holds(cause)])
-            },
-        ))
+        Expr::all(releases.iter().filter(|rival| matches!(rival.cause, Cause::Events(_))).map(|rival| {
+            let goes_before = |&other: &PortId| match (age(other), age(port)) {
+                (Some(theirs), Some(own)) if urgency(other) == urgency(port) && other != port => {
+                    Expr::binary(if rival.priority > priority { BinaryOp::Le } else { BinaryOp::Lt }, theirs, own)
+                }
+                _ => Expr::Const((urgency(other) > urgency(port)).into()),
+            };
+            !Expr::all([Expr::any(rival.cause.ports().iter().map(goes_before)), self.holds(&rival.cause)])
+        }))
     }
 
     /// Whether this is the release that a dispatch takes, given that its cause holds.
@@ -119,7 +119,11 @@ impl<'w> Dispatcher<'w> {
             Cause::Events(ports) if releases.iter().filter(is_alike).any(|other| other.cause != release.cause) => {
                 Expr::any(ports.iter().map(|port| {
                     let higher = higher.clone().filter(|other| other.cause.ports().contains(port));
-                    Expr::all(higher.map(|other| !self.holds(&other.cause)).chain([self.wins(*port, releases)]))
+                    Expr::all(higher.map(|other| !self.holds(&other.cause)).chain([self.wins(
+                        *port,
+                        release.priority,
+                        releases,
+                    )]))
                 }))
             }
             Cause::After(_) if self.world.unit.is_none() => Expr::TRUE,

@@ -116,6 +116,7 @@ impl<'w, 'n> Jobs<'w, 'n> {
             e.scoped(decide);
             e.perform(source, transition);
             let (world, runner, target) = (e.world, e.runner, transition.target);
+            e.extend(world.enter_mode(runner, target).into_iter().collect());
             if runner.plan.rests_in(target) {
                 if world.shows_late_end(runner) {
                     e.ops.push(Op::Settle(Point { shows: target, is_last: true, blocks: Vec::new() }));

@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::build::{Builder, branch, clear, one_of, when};
 use super::world::{Runner, World, add_component};
+use crate::behavior::program::StateId;
 use crate::behavior::system::{Activity, ActorId, MachineId, Protocol, Switch, member};
 
 pub struct ModeSlots {
@@ -41,7 +42,10 @@ impl World<'_> {
                 machine.initial as i64,
                 false,
             );
-            for (index, name) in names.iter().enumerate() {
+            // A state that stands for a mode gives the name its meaning.
+            let is_state =
+                |mode: usize| machine.switches.iter().any(|switch| switch.from.is_none() && switch.to == mode);
+            for (index, name) in names.iter().enumerate().filter(|&(index, _)| !is_state(index)) {
                 net.symbol(member(&machine.path, name), Kind::Bool, Expr::equal(mode, index as i64));
             }
             let request = net.counter(member(&machine.path, "'request"), machine.switches.len() as i64, 0);
@@ -82,7 +86,9 @@ impl World<'_> {
         let mut found: Vec<_> = switches.filter(|(_, switch)| switch.triggers.contains(&trigger)).collect();
         found.sort_by_key(|(_, switch)| switch.from);
         let by_mode = found.chunk_by(|a, b| a.1.from == b.1.from);
-        by_mode.map(|alike| (alike[0].1.from, alike.iter().map(|(request, _)| *request).collect())).collect()
+        by_mode
+            .filter_map(|alike| Some((alike[0].1.from?, alike.iter().map(|(request, _)| *request).collect())))
+            .collect()
     }
 
     /// Whether an event on a trigger would ask for a switch.
@@ -107,6 +113,13 @@ impl World<'_> {
         branch(Expr::equal(slots.request, 0), ask, vec![net.mark(MarkKind::Hazard, message, machine.span)])
     }
 
+    /// Asks for the mode that a state stands for, if it stands for one.
+    pub fn enter_mode(&self, runner: &Runner<'_>, state: StateId) -> Option<Stmt> {
+        let (machine, switch) = (runner.actor.modes.as_ref()?.0, (*runner.actor.state_switches.get(state.index())?)?);
+        let is_there = self.in_modes(machine, [self.system.machines[machine.index()].switches[switch].to].into_iter());
+        Some(Stmt::assign(self.machines[machine.index()].request, Expr::select(is_there, 0, switch as i64 + 1)))
+    }
+
     fn ended_by(&self, machine: MachineId, switch: &Switch) -> impl Iterator<Item = &Runner<'_>> {
         let runners = self.machines[machine.index()].actors.iter().map(|&actor| self.runner_of(actor));
         runners.filter(move |runner| ends(switch, machine, &runner.actor.active))
@@ -128,9 +141,10 @@ impl World<'_> {
             }
             for (request, switch) in (1..).zip(&machine.switches) {
                 net.next_local = 0;
-                let action = format!("mode {} -> {}", machine.modes[switch.from].0, machine.modes[switch.to].0);
-                let mut effect =
-                    vec![net.mark(MarkKind::Coverage, format!("`{owner}` never switches from {action}"), switch.span)];
+                let (from, to) = (switch.from.map(|from| &machine.modes[from].0), &machine.modes[switch.to].0);
+                let action = from.map_or(format!("mode {to}"), |from| format!("mode {from} -> {to}"));
+                let never = from.map(|_| format!("`{owner}` never switches from {action}"));
+                let mut effect = Vec::from_iter(never.map(|never| net.mark(MarkKind::Coverage, never, switch.span)));
                 effect.extend((switch.to != machine.initial).then(|| entered(net, switch.to)));
                 effect.extend([Stmt::assign(slots.mode, switch.to as i64), Stmt::assign(slots.request, 0)]);
                 effect.extend(self.ended_by(id, switch).flat_map(|runner| self.deactivate(net, runner)));
