@@ -38,6 +38,20 @@ fn of_two_copies_of_a_package_the_nearer_is_taken_with_a_warning() {
 }
 
 #[test]
+fn a_private_section_in_a_file_of_its_own_does_not_hide_the_public_one() {
+    let desk = Desk::with(MAIN);
+    desk.write("a.aadl", "package Parts::Basic private system Secret end Secret; end Parts::Basic;");
+    desk.write("z.aadl", PARTS);
+    assert_eq!(desk.json("show m.aadl", 0)["diagnostics"], serde_json::json!([]));
+}
+
+#[test]
+fn a_root_that_a_syntax_error_hides_is_not_called_missing() {
+    let desk = Desk::with("package P public system S annex x {** end S; system implementation S.i end S.i; end P;");
+    assert!(!desk.json("check m.aadl", 2)["diagnostics"].to_string().contains("root"));
+}
+
+#[test]
 fn a_broken_file_that_the_root_does_not_use_is_an_error_only_for_lint() {
     let desk = Desk::new();
     desk.write("project/main.aadl", MAIN);

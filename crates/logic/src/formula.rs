@@ -67,7 +67,9 @@ impl Formula {
     pub(crate) fn new(node: Node, span: Span) -> Self {
         let own = matches!(node, Node::Quantified(..) | Node::Temporal(..) | Node::Until(..));
         let temporal = own || node.operands().any(Self::is_temporal);
-        let height = 1 + node.operands().map(|operand| operand.height).max().unwrap_or(0);
+        // `EF` is one level to its writer, and two nodes here.
+        let height = usize::from(!matches!(node, Node::Quantified(..)))
+            + node.operands().map(|operand| operand.height).max().unwrap_or(0);
         Self { node, span, height, temporal }
     }
 

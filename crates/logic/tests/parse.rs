@@ -150,6 +150,7 @@ fn depth_is_limited_but_length_is_not() {
         for deep in ["(".repeat(20_000), "not ".repeat(20_000) + "a", "a + ".repeat(20_000) + "a > 0"] {
             assert!(read(&deep).1[0].message.contains("limit"));
         }
+        assert!(read(&("EF ".repeat(9_990) + "a")).1.is_empty());
         assert!(read(&("a and ".repeat(50_000) + "a")).1.is_empty());
     });
 }

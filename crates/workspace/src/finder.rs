@@ -67,11 +67,13 @@ impl Finder {
     }
 
     /// The files that were seen to declare `name`, which is in lower case. The nearest to the first file comes first.
-    pub fn find(&mut self, name: &str) -> Vec<PathBuf> {
+    /// Unless it `is_thorough`, the search ends as soon as there is one.
+    pub fn find(&mut self, name: &str, is_thorough: bool) -> Vec<PathBuf> {
         let on_shelf = |Shelf { folder, depth, listing }: &mut Shelf| {
-            listing.get_or_insert_with(|| Listing::of(folder, *depth)).find(name)
+            listing.get_or_insert_with(|| Listing::of(folder, *depth)).find(name, is_thorough)
         };
-        let mut found = self.shelves.iter_mut().find_map(on_shelf).unwrap_or_default();
+        let shelves = self.shelves.iter_mut().filter_map(on_shelf).take(if is_thorough { usize::MAX } else { 1 });
+        let mut found: Vec<_> = shelves.flatten().collect();
         found.sort_by_cached_key(|path| {
             let full = path.canonicalize().unwrap_or_default();
             Reverse(full.iter().zip(&self.home).take_while(|(a, b)| a == b).count())
@@ -97,11 +99,11 @@ impl Listing {
         Self { is_read: vec![false; files.len()], files, by_stem, ..Self::default() }
     }
 
-    fn find(&mut self, name: &str) -> Option<Vec<PathBuf>> {
+    fn find(&mut self, name: &str, is_thorough: bool) -> Option<Vec<PathBuf>> {
         for at in self.by_stem.remove(&letters(name)).unwrap_or_default() {
             self.read(at);
         }
-        while !self.declared.contains_key(name) && self.next < self.files.len() {
+        while (is_thorough || !self.declared.contains_key(name)) && self.next < self.files.len() {
             self.read(self.next);
             self.next += 1;
         }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use aadl::{ClassifierId, Instance, Library, Model};
-use aadl_syntax::{Kind, Tree};
+use aadl_syntax::{Kind, Token, Tree};
 use base::{Diagnostic, FileId, Severity};
 use rustc_hash::FxHashSet;
 
@@ -101,7 +101,7 @@ impl Given {
 
     /// Gives nothing for a file that has been read, or cannot be.
     fn parse(&mut self, path: &Path, is_named: bool, report: &mut Report) -> Option<File> {
-        if !self.read.insert(path.canonicalize().unwrap_or_else(|_| path.into())) {
+        if !self.read.insert(identity(path)) {
             return None;
         }
         let file = report.sources.read(path).map_err(|error| report.refuse(with_neighbour(error, path))).ok()?;
@@ -125,20 +125,47 @@ impl Given {
             }
             let finder = finder.get_or_insert_with(|| Finder::new(&self.first, libraries));
             for name in &missing {
-                let found = finder.find(name);
-                let [path, others @ ..] = &found[..] else { continue };
-                if !others.is_empty() {
-                    let others = some_of(others.iter().map(|other| other.to_string_lossy()));
-                    let message = format!("`{name}` is taken from `{}`, but is also in {others}", path.display());
-                    report.diagnostics.push(Diagnostic::warning(message).help("to use another, name its file too"));
-                }
-                if let Some(file) = self.parse(path, false, report) {
+                for file in self.import(name, finder, report) {
                     library.add_imported(file.tree);
                     syntax.push(file.syntax);
                 }
             }
         }
     }
+
+    /// The nearest file that declares `name`. Its private section may stand in a file of its own.
+    fn import(&mut self, name: &str, finder: &mut Finder, report: &mut Report) -> Vec<File> {
+        let (mut public, mut private) = (Vec::new(), Vec::new());
+        for is_thorough in [false, true] {
+            for path in finder.find(name, is_thorough) {
+                let Some(file) = self.parse(&path, false, report) else { continue };
+                if is_private(&file.tree) { private.push(file) } else { public.push((file, path)) }
+            }
+            if private.is_empty() || !public.is_empty() {
+                break;
+            }
+        }
+        if let [(_, taken), others @ ..] = &public[..]
+            && !others.is_empty()
+        {
+            let paths = some_of(others.iter().map(|(_, path)| path.to_string_lossy()));
+            let message = format!("`{name}` is taken from `{}`, but is also in {paths}", taken.display());
+            report.diagnostics.push(Diagnostic::warning(message).help("to use another, name its file too"));
+            // One of them may yet be needed for another package.
+            others.iter().for_each(|(_, path)| _ = self.read.remove(&identity(path)));
+        }
+        public.into_iter().map(|(file, _)| file).take(1).chain(private.into_iter().take(1)).collect()
+    }
+}
+
+fn identity(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.into())
+}
+
+/// Whether a file has private sections only.
+fn is_private(tree: &Tree<Kind>) -> bool {
+    let mut sections = tree.root().children().flat_map(|unit| unit.children_of(Kind::Visibility)).peekable();
+    sections.peek().is_some() && sections.all(|section| section.has(Token::Private))
 }
 
 /// Suggests a file in the same folder for one that is not there.
@@ -172,9 +199,11 @@ impl Loaded {
 
     pub fn root(&self, report: &mut Report) -> Done<ClassifierId> {
         let root = self.model.root(self.root.as_deref()).map_err(|error| {
-            // A syntax error may be what hides the root.
-            report.diagnostics.extend(self.syntax[..self.given].iter().flat_map(|file| file.diagnostics.clone()));
-            report.refuse(error)
+            let syntax: Vec<_> = self.syntax[..self.given].iter().flat_map(|file| file.diagnostics.clone()).collect();
+            // If there is no root at all, a syntax error is the likely cause.
+            let is_hidden = syntax.iter().any(Diagnostic::is_error) && self.model.roots().is_empty();
+            report.diagnostics.extend(syntax.into_iter().chain((!is_hidden).then_some(error)));
+            Halt::Refused
         })?;
         report.root = Some(self.model.qualified_name(root));
         self.report_syntax(&self.model.used_from([root]), report);
