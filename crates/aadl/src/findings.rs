@@ -19,6 +19,8 @@ pub(crate) enum Cause {
     Mistake,
     /// It breaks a rule, but the structure is still clear.
     Breach,
+    /// It breaks a rule that has no bearing on behaviour.
+    Formality,
     /// Something is absent, which is told once however often it is used.
     Absent,
     /// A classifier is in a missing package, and an instance can do without it.
@@ -27,7 +29,7 @@ pub(crate) enum Cause {
 
 impl Cause {
     fn is_local(self) -> bool {
-        matches!(self, Self::Mistake | Self::Breach)
+        matches!(self, Self::Mistake | Self::Breach | Self::Formality)
     }
 }
 
@@ -83,11 +85,16 @@ impl Model {
         self.select(|Finding { diagnostic, owner, cause }| {
             let severity = if diagnostic.is_error() && *cause == Cause::Breach { breach } else { diagnostic.severity };
             let Some(beside) = owner.filter(|owner| !used.contains(owner)) else {
-                return Some(if *cause == Cause::Dispensable { Severity::Warning } else { severity });
+                let is_harmless = matches!(cause, Cause::Dispensable | Cause::Formality);
+                return Some(if is_harmless { Severity::Warning } else { severity });
             };
             let place = self[beside].name.span;
             let told = diagnostic.is_error() && cause.is_local() && self.origin(place) == Origin::Given;
-            told.then_some(if files.contains(&place.file) { breach } else { Severity::Warning })
+            told.then_some(if files.contains(&place.file) && *cause != Cause::Formality {
+                breach
+            } else {
+                Severity::Warning
+            })
         })
     }
 

@@ -2,6 +2,7 @@
 
 use base::Diagnostic;
 
+use crate::findings::Cause;
 use crate::member::{Target, with_article};
 use crate::{Category, ClassifierId, MemberId, MemberKind, Model};
 
@@ -33,14 +34,18 @@ fn may_contain(outer: Category) -> &'static [Category] {
     }
 }
 
-pub(super) fn check_category(model: &Model, member: MemberId, inner: Category) -> Option<Diagnostic> {
+pub(super) fn check_category(model: &Model, member: MemberId, inner: Category) -> Option<(Cause, Diagnostic)> {
     let outer = model[model[member].owner].category;
     if [outer, inner].contains(&Category::Abstract) || may_contain(outer).contains(&inner) {
         return None;
     }
-    let allowed: Vec<_> = may_contain(outer).iter().map(Category::to_string).collect();
     let error = Diagnostic::error(format!("{} cannot contain {}", with_article(outer), with_article(inner)));
-    Some(error.at(model[member].name.span).help(format!("it may contain: {}", allowed.join(", "))))
+    let error = error.at(model[member].name.span);
+    if outer == Category::System && matches!(inner, Category::Thread | Category::ThreadGroup) {
+        return Some((Cause::Formality, error.help("put it in a process")));
+    }
+    let allowed: Vec<_> = may_contain(outer).iter().map(Category::to_string).collect();
+    Some((Cause::Breach, error.help(format!("it may contain: {}", allowed.join(", ")))))
 }
 
 /// An implementation extends only those of its own type, or of an ancestor of that.

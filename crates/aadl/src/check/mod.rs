@@ -22,7 +22,9 @@ pub(crate) fn check(model: &Model) -> Vec<Finding> {
                     Err(errors) => mistakes.extend(errors),
                 },
                 MemberKind::Subcomponent(category) => {
-                    breaches.extend(containment::check_category(model, member, *category))
+                    if let Some((cause, problem)) = containment::check_category(model, member, *category) {
+                        report(id, cause, problem);
+                    }
                 }
                 MemberKind::Flow(paths) => {
                     breaches.extend(

@@ -5,17 +5,20 @@ use base::limits::MAX_NESTING;
 use base::{Diagnostic, Span};
 
 use super::uses::Need;
-use super::{Node, Resolver, category, is_readable, slip_of};
+use super::{NO_PACKAGE, Node, Resolver, category, is_readable, slip_of};
 use crate::findings::Cause;
 use crate::member::with_article;
 use crate::{Annex, AnnexKind, Category, Classifier, ClassifierId, Name};
 
 const BEHAVIOR: &str = "behavior_specification";
 
+/// The words that an annex in the draft dialect opens with.
+const DRAFT_OPENINGS: [&str; 3] = ["states", "state", "initializations"];
+
 /// `opening` is the first word of the body.
 fn annex_kind(name: &Name, opening: &str) -> AnnexKind {
     // BLESS and GUMBO may open with the same words.
-    let draft = ["state", "initializations", "states"].iter().any(|word| word.eq_ignore_ascii_case(opening));
+    let draft = DRAFT_OPENINGS.iter().any(|word| word.eq_ignore_ascii_case(opening));
     match () {
         () if name.is("archcheck") => AnnexKind::Properties,
         () if name.is(BEHAVIOR) || draft && !name.is("bless") && !name.is("gumbo") => AnnexKind::Behavior,
@@ -89,9 +92,17 @@ impl<'t> Resolver<'t> {
             }
             None => node.token(Token::None).map(|none| Span { end: none.span.start, ..none.span })?,
         };
-        let kind = annex_kind(&name, aadl_syntax::first_word(self.model.source(body.file), body));
+        let opening = aadl_syntax::first_word(self.model.source(body.file), body);
+        let kind = annex_kind(&name, opening);
         if kind == AnnexKind::Other {
-            self.warn_unread(&name);
+            // A draft annex is known by its first word alone, so a slip there would drop all its behaviour.
+            match slip_of(opening, &DRAFT_OPENINGS).filter(|_| self.scope.package == NO_PACKAGE.package) {
+                Some(meant) => {
+                    let error = Diagnostic::error(format!("annex `{name}` opens with the unknown word `{opening}`"));
+                    self.report_as(Cause::Breach, error.at(name.span).help(format!("did you mean `{meant}`?")));
+                }
+                None => self.warn_unread(&name),
+            }
         }
         let in_modes = self.mode_uses(node).into_iter().map(|used| used.mode).collect();
         Some(Annex { name, kind, body, in_modes, owner })

@@ -121,3 +121,24 @@ fn damaged_text_is_resolved_without_a_panic() {
         assert!(found.into_iter().all(|found| found.span.is_some_and(|span| span.file == file)));
     }
 }
+
+#[test]
+fn a_thread_outside_a_process_still_runs() {
+    let model = model("system Top end Top; system implementation Top.i subcomponents t: thread; end Top.i;");
+    assert_says(model.lint(), &["Error: a system cannot contain a thread"]);
+    let (instance, diagnostics) = model.instantiate(model.root(None).unwrap());
+    assert_says(diagnostics, &["Warning: a system cannot contain a thread / put it in a process"]);
+    assert!(instance.is_some());
+}
+
+#[test]
+fn gumbo_is_no_draft_annex() {
+    let model = model("thread T annex GUMBO {** state last: Base_Types::Integer; **}; end T;");
+    assert_says(model.lint(), &["Warning: annex `gumbo` is not checked"]);
+}
+
+#[test]
+fn a_slip_does_not_hide_a_draft_annex() {
+    let model = model_of(&["system A annex A {** initialisations states s: initial state; **}; end A;"]);
+    assert_says(model.lint(), &["unknown word `initialisations` / did you mean `initializations`?"]);
+}
