@@ -122,7 +122,8 @@ pub struct Annex {
 /// Reads the annex `name`, whose text between the brackets is `body`. It gives nothing for an annex of another language.
 pub fn parse(text: &Arc<str>, name: &str, body: Span, in_package: bool) -> Option<(Annex, Vec<Diagnostic>)> {
     let is_named = name.eq_ignore_ascii_case("behavior_specification");
-    if !is_named && !starts_like_a_draft(&text[body.range()]) {
+    // BLESS grew out of the Behavior Annex, and may start with the same word.
+    if !is_named && (name.eq_ignore_ascii_case("bless") || !starts_like_a_draft(&text[body.range()], in_package)) {
         return None;
     }
     let mut p = Parser::new(text, body, Dialect::Annex);
@@ -132,9 +133,7 @@ pub fn parse(text: &Arc<str>, name: &str, body: Span, in_package: bool) -> Optio
     let is_draft = !dispatches && (surely_draft || (p.at_word("states") && !(in_package && is_named)));
     Grammar { p: &mut p, is_draft }.annex();
     let (tree, diagnostics) = p.into_tree(Kind::Annex);
-    // Other annexes, such as BLESS, also start with `states`.
-    let is_foreign = !is_draft || (in_package && !surely_draft && diagnostics.iter().any(Diagnostic::is_error));
-    (is_named || !is_foreign).then_some((Annex { tree, is_draft }, diagnostics))
+    Some((Annex { tree, is_draft }, diagnostics))
 }
 
 /// The errors and warnings in the syntax of all the Behavior Annexes of a file.
@@ -155,11 +154,12 @@ pub fn diagnostics(file: &Tree<crate::Kind>) -> Vec<Diagnostic> {
 }
 
 /// Looks at the first words alone, since other annexes are many and long.
-fn starts_like_a_draft(body: &str) -> bool {
+fn starts_like_a_draft(body: &str, in_package: bool) -> bool {
     let code = body.split(['\n', '\r']).map(|line| line.split_once("--").map_or(line, |(code, _)| code));
     let mut words = code.flat_map(str::split_whitespace).map(str::to_ascii_lowercase);
     match words.next().as_deref() {
-        Some("state") => words.next().as_deref() == Some("variables"),
+        // GUMBO starts so too, but a slip in the second word must not make a draft pass for another language.
+        Some("state") => !in_package || words.next().is_some_and(|word| base::nearest(&word, ["variables"]).is_some()),
         first => matches!(first, Some("states" | "initializations")),
     }
 }

@@ -61,6 +61,10 @@ fn the_dialect_follows_from_the_first_words() {
     assert_eq!(is_draft("behavior_specification", "state variables n : integer;", true), Some(true));
     assert_eq!(is_draft("behavior_specification", "states transitions s -[on dispatch]-> s;", false), Some(false));
     assert_eq!(is_draft("BLESS", "states s : initial state <<ready>>;", true), None);
+    assert_eq!(is_draft("gumbo", "state last : T;", true), None);
+    for in_package in [false, true] {
+        assert_eq!(read("Loader", "state variable n : integer;", in_package).unwrap().1.len(), 1);
+    }
     assert_eq!(is_draft("agree", "eq x : int;", false), None);
 }
 

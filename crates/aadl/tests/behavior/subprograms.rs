@@ -105,3 +105,38 @@ fn calls_that_multiply_past_the_limit_are_refused() {
         design().declare(&(0..70).map(level).collect::<String>()).declare("subprogram S70 end S70;").job("", "S0!");
     assert_eq!(base::limits::with_deep_stack(|| design.refusals()).matches("the limit of 100,000 calls").count(), 1);
 }
+
+#[test]
+fn a_call_runs_what_its_prototype_or_its_access_is_bound_to() {
+    let calls = |action: &str| {
+        format!(
+            "annex behavior_specification {{** variables n : kind; {STATES} s -[on dispatch]-> done {{ {action} }}; **}};"
+        )
+    };
+    let run = |action: &str| {
+        let declarations = format!(
+            "subprogram implementation Sense.two annex behavior_specification {{**
+               states a : initial final state; transitions a -[]-> a {{ x := 2 }}; **}}; end Sense.two;
+             subprogram group Kit features sense : provides subprogram access Sense; end Kit;
+             subprogram group implementation Kit.i subcomponents own : subprogram Sense.two;
+               connections c : subprogram access own -> sense; end Kit.i;
+             thread T prototypes given : subprogram Sense; kind : data;
+               features one : requires subprogram access Sense; kit : requires subprogram group access Kit;
+               properties {} {} end T;",
+            prompt(10),
+            calls(action)
+        );
+        let parts = "t : thread T (given => subprogram Sense.two, kind => data Small); one : subprogram Sense.two; kit : subprogram group Kit.i;";
+        let ends = ["subprogram access one -> t.one", "subprogram group access kit -> t.kit"];
+        design()
+            .declare(LIBRARY)
+            .declare(&declarations)
+            .part(parts)
+            .connect(&ends)
+            .run()
+            .never_says("no representation")
+            .values("t.n", "t.done")
+    };
+    assert_eq!(["given!(n)", "one!(n)", "kit.sense!(n)"].map(run), [[2]; 3]);
+    assert_eq!(run("Sense!(n)"), [0, 1, 2, 3]);
+}

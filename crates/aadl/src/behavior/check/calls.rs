@@ -42,18 +42,23 @@ impl Checker<'_, '_> {
         })
     }
 
-    fn subprogram(&mut self, classifier: ClassifierId, span: Span) -> Option<Rc<Program>> {
-        match self.callees.get(&classifier) {
+    fn subprogram(
+        &mut self,
+        classifier: ClassifierId,
+        component: Option<ComponentId>,
+        span: Span,
+    ) -> Option<Rc<Program>> {
+        match self.callees.get(&(classifier, component)) {
             Some(Some(program)) => return Some(program.clone()),
             Some(None) => {
                 self.refuse(&format!("the recursive call of `{}`", self.model[classifier].name), span, "use a loop");
                 return None;
             }
-            None => self.callees.insert(classifier, None),
+            None => self.callees.insert((classifier, component), None),
         };
         // Inlining nests far deeper for each call than for each operator.
-        let program = self.deeper(10, span, |checker| Rc::new(checker.program(classifier, None).program))?;
-        self.callees.insert(classifier, Some(program.clone()));
+        let program = self.deeper(10, span, |checker| Rc::new(checker.program(classifier, component).program))?;
+        self.callees.insert((classifier, component), Some(program.clone()));
         Some(program)
     }
 }
@@ -160,7 +165,9 @@ impl Scope<'_, '_, '_> {
                 End::Component(id) => instance[id].parent,
                 End::Feature(id) => Some(instance[id].component).filter(|_| instance[id].feature.direction.outgoing()),
             });
-            if servers.any(|server| Some(server) != self.component && instance[server].category == Category::Thread) {
+            let is_own =
+                |server| self.component.is_some_and(|caller| instance.ancestors(caller).any(|id| id == server));
+            if servers.any(|server| !is_own(server) && instance[server].category == Category::Thread) {
                 self.checker.refuse(
                     &format!("the remote call of `{name}`, which another thread serves,"),
                     span,
@@ -178,7 +185,7 @@ impl Scope<'_, '_, '_> {
             );
             return None;
         };
-        let program = self.checker.subprogram(classifier, span)?;
+        let program = self.checker.subprogram(classifier, component, span)?;
         let is_parameter = |object: &&Object| matches!(object.role, Role::Parameter { .. } | Role::Access { .. });
         let arity =
             program.objects.iter().take_while(is_parameter).count().min(self.data_members(classifier, false).len());
@@ -232,7 +239,10 @@ impl Scope<'_, '_, '_> {
             if matches!((&argument, parameter.role), (Argument::Missing, Role::Access { .. })) {
                 let instance = self.checker.instance.zip(callee.component);
                 let end = instance.and_then(|(instance, id)| instance.find(End::Component(id), &parameter.name).pop());
-                if let Some(end) = end {
+                if end.is_some() && self.is_subprogram() {
+                    let what = format!("a subprogram's call of `{}`, which is connected to data,", callee.name);
+                    self.checker.refuse(&what, span, "pass the data as an argument");
+                } else if let Some(end) = end {
                     let object = Object {
                         name: format!("{}.{}", callee.name, parameter.name),
                         ty: parameter.ty.clone(),

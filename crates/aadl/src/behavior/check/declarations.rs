@@ -59,7 +59,17 @@ impl Scope<'_, '_, '_> {
 
     pub fn declared_type(&mut self, node: Node<'_>) -> (Type, Option<ClassifierId>) {
         let name = written(node);
-        let found = self.checker.model.find_classifier(self.owner, &name, node.span());
+        let model = self.checker.model;
+        let found = match model
+            .member(self.classifier, &name)
+            .filter(|&member| matches!(model[member].kind, MemberKind::Prototype(_)))
+        {
+            Some(prototype) => match self.bound_classifier(prototype) {
+                Some(classifier) => Ok(classifier),
+                None => return (self.checker.type_of(Holder::Member(self.classifier, prototype)), None),
+            },
+            None => model.find_classifier(self.owner, &name, node.span()),
+        };
         let built_in = match name.to_lowercase().trim_start_matches("behavior::") {
             "integer" => Some(Shape::INT),
             "boolean" => Some(Shape::Bool),

@@ -13,6 +13,7 @@ mod names;
 mod operators;
 mod ports;
 mod properties;
+mod prototypes;
 mod sequences;
 mod values;
 
@@ -48,7 +49,7 @@ pub struct Checker<'i, 'm> {
     /// With the first error that each gave. A type that is still being built has none.
     types: FxHashMap<Holder, Option<(Type, Option<Diagnostic>)>>,
     /// A subprogram that is still being checked has none.
-    callees: FxHashMap<ClassifierId, Option<Rc<Program>>>,
+    callees: FxHashMap<(ClassifierId, Option<ComponentId>), Option<Rc<Program>>>,
     /// How deep the types, expressions and calls now being checked are nested.
     depth: usize,
 }

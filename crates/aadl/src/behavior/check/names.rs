@@ -201,7 +201,9 @@ impl Scope<'_, '_, '_> {
         let (model, within, part) = (self.checker.model, element.within, &parts[0]);
         let (declared, end) = (&model[element.member], element.ends.get(element.position).copied());
         let holder = end.map_or(Holder::Member(element.classifier, element.member), Holder::from);
-        let classifier = self.checker.declaration(holder).1;
+        let is_own_prototype = within.path.is_empty() && matches!(declared.kind, MemberKind::Prototype(_));
+        let classifier =
+            if is_own_prototype { self.bound_classifier(element.member) } else { self.checker.declaration(holder).1 };
         let is_inverted = within.is_inverted != model.is_inverted(element.classifier, element.member);
         let feature = match (end, self.checker.instance) {
             (Some(End::Feature(id)), Some(instance)) => Some(instance[id].feature),
@@ -265,6 +267,13 @@ impl Scope<'_, '_, '_> {
         }
         let is_inverted = is_inverted != feature.is_some_and(|feature| feature.inverse && end.is_none());
         let is_inside = within.is_inside || feature.is_none();
+        // The subprograms of a group are those of the component that an access to it leads to.
+        let group = end.and_then(|end| self.checker.component_behind(end, Category::SubprogramGroup));
+        let (classifier, end) = match self.checker.instance.zip(group).filter(|_| category == Category::SubprogramGroup)
+        {
+            Some((instance, group)) => (instance[group].classifier.or(classifier), Some(End::Component(group))),
+            None => (classifier, end),
+        };
         let inner = Within { classifier, end, holder, path: element.path.clone(), is_inverted, is_inside };
         match &parts[1..] {
             [] if category == Category::Subprogram => Some(Entity::Subprogram(classifier, end, None)),

@@ -124,7 +124,7 @@ impl<'m> Scope<'_, '_, 'm> {
         let declared = &self.checker.model[call];
         let entity = match &declared.kind {
             MemberKind::Call(Some(path)) => self.at_path(path)?,
-            _ => Entity::Subprogram(self.checker.model.classifier_of(self.classifier, call), None, None),
+            _ => Entity::Subprogram(self.bound_classifier(call), None, None),
         };
         self.callee(entity, declared.name.to_string(), declared.span)
     }

@@ -41,7 +41,8 @@ pub fn gather(instance: &Instance<'_>, timing: Timing) -> (Option<System>, Vec<D
     let triggers: FxHashSet<_> = instance.components().flat_map(|id| modes::trigger_features(instance, id)).collect();
     let is_tapped = |id: FeatureId| {
         let component = &instance[instance[id].component];
-        let is_operation = component.category == Category::Data && instance[id].feature.kind.is_access();
+        let is_operation = matches!(component.category, Category::Data | Category::SubprogramGroup)
+            && instance[id].feature.kind.is_access();
         triggers.contains(&id) || actors.contains_key(&instance[id].component) || is_operation
     };
     let routes = match instance.routes(is_tapped) {
