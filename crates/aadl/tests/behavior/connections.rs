@@ -68,7 +68,17 @@ fn delayed_appears_at_the_senders_deadline() {
         assert_eq!([10, 20, 30].map(first), [[0], [1], [1]]);
     }
     alike("delayed").timing(Timing::Untimed).run().can("c.b & c.first = 0").can("c.last = 3");
-    assert!(link("delayed", &every("Timed", 10, ""), &prompt(10)).refusals().contains("before its deadline"));
+}
+
+#[test]
+fn delayed_outputs_of_jobs_that_overlap_each_keep_their_own_deadline() {
+    for timing in [Timing::Deadline, Timing::Instant] {
+        let graph = link("delayed", &every("Periodic", 10, "Deadline => 30 ms;"), &prompt(10)).timing(timing).run();
+        assert_eq!(["c.last = 1", "c.last = 2"].map(|at| graph.window(at)), [(30, Some(30)), (40, Some(40))]);
+        // The time-outs are at 20 ms and 40 ms.
+        let graph = link("delayed", &every("Timed", 20, ""), &prompt(10)).timing(timing).run();
+        assert_eq!(["c.last = 1", "c.last = 2"].map(|at| graph.window(at)), [(40, Some(40)), (60, Some(60))]);
+    }
 }
 
 #[test]

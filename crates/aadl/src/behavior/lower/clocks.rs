@@ -48,6 +48,15 @@ impl Times {
         self.bound != Bound::Within(0)
     }
 
+    /// Whether the delayed outputs of one job can still be on their way when the next is dispatched.
+    pub fn overlaps(self) -> bool {
+        match self.protocol {
+            Protocol::Background => false,
+            Protocol::Periodic | Protocol::Sporadic => self.delay > Some(self.period),
+            _ => self.delay > Some(0),
+        }
+    }
+
     /// The times that the unit must divide.
     pub fn all(self, actor: &Actor) -> Vec<u64> {
         let program = &actor.program;
@@ -137,7 +146,7 @@ impl Clocks {
             }
         }
         let waits = if matches!(protocol, Protocol::Sporadic | Protocol::Timed) { period } else { 0 };
-        clocks.since_idle = waits.max(times.delay.unwrap_or(0) as i64);
+        clocks.since_idle = waits.max(times.delay.filter(|_| !times.overlaps()).unwrap_or(0) as i64);
         clocks.since_most = clocks.since_idle.max(match times.bound {
             Bound::Within(limit) => limit as i64,
             Bound::Computations => 1,

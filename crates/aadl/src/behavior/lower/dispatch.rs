@@ -191,7 +191,7 @@ impl<'w> Dispatcher<'w> {
     fn start_job(&self, net: &mut Builder, release: &Release) -> Vec<Stmt> {
         let (world, runner, clocks) = (self.world, self.runner, &self.runner.clocks);
         let mut effect = Vec::new();
-        if world.unit.is_none() || !runner.actor.active.is_empty() {
+        if world.unit.is_none() || !runner.actor.active.is_empty() && !world.has_delay_line(runner) {
             effect = world.release(net, runner);
         }
         let takes_all = self.protocol().is_some_and(|protocol| !protocol.is_triggered());
@@ -264,10 +264,10 @@ impl World<'_> {
         let clocks = &runner.clocks;
         let mut effect: Vec<_> = runner.busy_ports.iter().flat_map(|&port| self.thaw(net, runner, port)).collect();
         effect.extend(self.flush(net, runner));
-        let Some(times) = runner.times else { return effect };
-        if let Some(delay) = times.delay.filter(|_| self.unit.is_some()) {
-            effect.extend(when(at_least(runner.elapsed(), delay as i64), self.release(net, runner)));
+        if runner.times.is_none() {
+            return effect;
         }
+        effect.extend(self.release_if_due(net, runner));
         for handover in runner.handovers[0].iter().map(|&index| &self.handovers[index]) {
             let (receiver, port) = (self.runner_of(handover.receiver.0), handover.receiver.1);
             let has_none = receiver.inbox(port).held.map_or(Expr::TRUE, |held| !Expr::from(held));

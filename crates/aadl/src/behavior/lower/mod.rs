@@ -6,6 +6,7 @@ mod calls;
 mod clocks;
 mod code;
 mod commute;
+mod delays;
 mod dispatch;
 mod emit;
 mod guards;

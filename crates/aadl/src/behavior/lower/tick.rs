@@ -2,7 +2,7 @@
 
 use model::{Clock, Expr, SlotId, Stmt};
 
-use super::build::{Builder, at_least, branch, decrement, increment, less, one_of, plus, positive, when};
+use super::build::{Builder, branch, decrement, increment, less, one_of, plus, positive, when};
 use super::clocks::{Bound, Times};
 use super::dispatch::Dispatcher;
 use super::plan::Cause;
@@ -33,11 +33,7 @@ pub fn add_tick(
         guard.push(!Expr::equal(timer, 1));
         effect.extend(when(positive(timer), vec![decrement(timer)]));
     }
-    for (dispatcher, times) in timed() {
-        let runner = dispatcher.runner;
-        let is_late = Expr::all([!runner.is_running(), at_least(runner.elapsed(), times.delay.unwrap_or(0) as i64)]);
-        effect.extend(when(is_late, world.release(net, runner)));
-    }
+    effect.extend(world.runners.iter().flat_map(|runner| world.advance_delays(net, runner)));
     for (dispatcher, _) in timed() {
         if let Some(missable) = dispatcher.runner.clocks.missable {
             let note = Stmt::assign(missable, Expr::all([dispatcher.is_beat(), dispatcher.may_miss_beat()]));

@@ -29,9 +29,10 @@ impl World<'_> {
             }
             for &link in links {
                 let condition = Expr::all([condition.clone(), self.is_active(&self.system.links[link].active)]);
-                match self.pending.get(&link) {
-                    Some(pending) => statements.extend(when(condition, pending.push(net, item.as_ref(), &[], None))),
-                    None => parcels.push(Parcel { link, when: condition, item: item.clone() }),
+                let (held_back, is_direct) = self.hold_back(net, runner, link, item.as_ref());
+                statements.extend(when(condition.clone(), held_back));
+                if is_direct != Expr::FALSE {
+                    parcels.push(Parcel { link, when: Expr::all([condition, is_direct]), item: item.clone() });
                 }
             }
         }
@@ -44,26 +45,6 @@ impl World<'_> {
     pub fn flush(&self, net: &mut Builder, runner: &Runner<'_>) -> Vec<Stmt> {
         let dirty = |port: PortId| Some((port, runner.outboxes[port.index()].dirty?.into()));
         self.send(net, runner, &runner.busy_ports.iter().copied().filter_map(dirty).collect::<Vec<_>>())
-    }
-
-    /// Lets all that a sender's delayed links hold back appear.
-    pub fn release(&self, net: &mut Builder, sender: &Runner<'_>) -> Vec<Stmt> {
-        let queues: Vec<_> = sender.delays[0].iter().map(|link| (*link, &self.pending[link])).collect();
-        let parcel = |&(link, queue): &(usize, &Queue)| {
-            let when = Expr::all([queue.has_event(), self.is_active(&self.system.links[link].active)]);
-            Parcel { link, when, item: queue.head() }
-        };
-        let mut turn = self.deliver(net, &queues.iter().map(parcel).collect::<Vec<_>>());
-        turn.extend(queues.iter().flat_map(|(_, queue)| when(queue.has_event(), queue.pop(net, &[]))));
-        if queues.iter().all(|(_, queue)| queue.size == 1) {
-            turn
-        } else {
-            vec![Stmt::While(self.holds_back(sender), turn)]
-        }
-    }
-
-    pub fn holds_back(&self, sender: &Runner<'_>) -> Expr {
-        Expr::any(sender.delays[0].iter().map(|link| self.pending[link].has_event()))
     }
 
     /// Delivers parcels at one moment, so that none of them is older than another.

@@ -11,7 +11,7 @@ use super::queue::Queue;
 use super::store::{Exposure, View};
 use crate::behavior::Timing;
 use crate::behavior::program::{PortId, Role, StateId};
-use crate::behavior::system::{Actor, ActorId, DatumId, Origin, Protocol, Sink, System, Transfer, member};
+use crate::behavior::system::{Actor, ActorId, DatumId, Origin, Sink, System, Transfer, member};
 
 /// The unit of a timed model that states no time: a millisecond.
 const NOMINAL_UNIT_PS: u64 = 1_000_000_000;
@@ -29,8 +29,8 @@ pub struct World<'s> {
     pub sources: Vec<super::open::SourceSlots>,
     /// How many components are still starting. Nothing is dispatched until none is.
     pub starting: Option<SlotId>,
-    /// What each delayed link holds back.
-    pub pending: FxHashMap<usize, Queue>,
+    /// What each delayed link holds back. Where jobs overlap there is a stage for each tick, the soonest first.
+    pub pending: FxHashMap<usize, Vec<Queue>>,
     pub handovers: Vec<Handover>,
     outgoing: FxHashMap<Origin, Vec<usize>>,
     incoming: FxHashMap<Sink, Vec<usize>>,
@@ -265,28 +265,14 @@ impl<'s> World<'s> {
             let name = member(&to.actor.path, &to.actor.program.port(port).name);
             match link.transfer {
                 Transfer::Delayed => {
-                    let waits = if times.protocol == Protocol::Aperiodic { 0 } else { times.period };
-                    let overlaps = match times.protocol {
-                        Protocol::Background => false,
-                        Protocol::Timed | Protocol::Hybrid => times.delay > Some(0),
-                        _ => times.delay > Some(waits),
-                    };
                     if from.actor.dispatch_by_mode.is_some() && self.unit.is_some() {
                         let what =
                             format!("a delayed connection from `{}`, whose times depend on the mode,", from.name);
                         net.refuse(what, link.span, "give it one Period and one Deadline");
-                    } else if overlaps && self.unit.is_some() {
-                        let what = format!(
-                            "a delayed connection from `{}`, which can be dispatched again before its deadline,",
-                            from.name
-                        );
-                        net.refuse(
-                            what,
-                            link.span,
-                            "make the sender periodic or sporadic, with a Deadline within its Period",
-                        );
                     }
-                    self.pending.insert(index, self.pending_queue(to, port, net));
+                    let count = times.delay.filter(|_| self.has_delay_line(from)).unwrap_or(1);
+                    let count = if net.spend(count.saturating_mul(100), link.span) { count } else { 1 };
+                    self.pending.insert(index, (0..count).map(|_| self.pending_queue(to, port, net)).collect());
                     self.runners[sender.index()].delays[0].push(index);
                     self.runners[receiver.index()].delays[1].push(index);
                 }
