@@ -89,7 +89,7 @@ impl<'a> Builder<'a> {
 
     /// Makes what follows depend on `condition`, and gives the context to come back to.
     fn enter(&mut self, condition: ValueId) -> Option<ValueId> {
-        let inner = self.in_context(Some((condition, Use::Truth)));
+        let inner = if self.context.is_some() { self.in_context(Some((condition, Use::Truth))) } else { condition };
         self.context.replace(inner)
     }
 
@@ -124,9 +124,10 @@ impl<'a> Builder<'a> {
                 let goes_on = if matches!(expr, Expr::And(_)) { BinaryOp::Eq } else { BinaryOp::Ne };
                 let mut inputs = Vec::with_capacity(parts.len());
                 for part in parts {
-                    let value = self.expr(part);
-                    inputs.push((value, Use::Truth));
-                    self.enter(value);
+                    if let Some(&(before, _)) = inputs.last() {
+                        self.enter(before);
+                    }
+                    inputs.push((self.expr(part), Use::Truth));
                     // A rule without a location, such as the passing of time, may test each component's in turn.
                     let tested = self.flow.location(part, goes_on);
                     let is_unmoved = |(control, _): &Location| !self.written.contains_key(&Variable::Slot(*control));

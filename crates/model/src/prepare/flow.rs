@@ -1,6 +1,8 @@
 //! Where each value of a network comes from and how it is used: every rule in static single assignment form
 //! (Cytron et al., 1991), joined through one node for each slot.
 
+use rustc_hash::FxHashMap;
+
 use super::builder::Builder;
 use crate::{BinaryOp, Choices, Expr, Network, Range, Rule, SlotId, UnaryOp};
 
@@ -73,6 +75,7 @@ pub(super) struct Flow {
     pub rules: Vec<RuleFlow>,
     /// Whether a slot is the [`Rule::location`] of some rule.
     pub is_control: Vec<bool>,
+    constants: FxHashMap<i64, ValueId>,
 }
 
 impl Flow {
@@ -112,14 +115,18 @@ impl Flow {
     }
 
     pub fn constant(&mut self, value: i64) -> ValueId {
-        self.add(Origin::Const(value), Range::point(value), Vec::new())
+        if let Some(&known) = self.constants.get(&value) {
+            return known;
+        }
+        let id = self.add(Origin::Const(value), Range::point(value), Vec::new());
+        self.constants.insert(value, id);
+        id
     }
 
     /// One of `values`, as `chooser` decides.
     pub fn one_of(&mut self, values: impl IntoIterator<Item = ValueId>, chooser: (ValueId, Use)) -> ValueId {
-        let mut inputs: Vec<_> = values.into_iter().map(|value| (value, Use::Copy)).collect();
-        let range = inputs.iter().map(|&(value, _)| self.value(value).range).reduce(Range::join);
-        inputs.push(chooser);
+        let inputs: Vec<_> = values.into_iter().map(|value| (value, Use::Copy)).chain([chooser]).collect();
+        let range = inputs[..inputs.len() - 1].iter().map(|&(value, _)| self.value(value).range).reduce(Range::join);
         self.add(Origin::Copy, range.unwrap_or(Range::ALL), inputs)
     }
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::flow::{Flow, RuleFlow, ValueId};
+use super::flow::{Flow, Origin, RuleFlow, ValueId};
 use super::intervals::{Classes, Users};
 use super::liveness::Liveness;
 use super::samples;
@@ -33,8 +33,9 @@ pub(super) fn represent(network: &mut Network, flow: &Flow, liveness: &Liveness,
     let choices = flow.rules.iter().flat_map(|rule| &rule.choices);
     let free: Vec<_> = choices.filter(|(_, among)| matches!(among, Choices::Free(_))).map(|(id, _)| *id).collect();
     let mut users = vec![Vec::new(); if free.is_empty() { 0 } else { flow.values.len() }];
+    let may_be_free = |id: ValueId| liveness.values[id.index()] && !matches!(flow.value(id).origin, Origin::Const(_));
     for at in (0..users.len()).filter(|&at| liveness.values[at]) {
-        for &(input, how) in flow.values[at].inputs.iter().filter(|(input, _)| liveness.values[input.index()]) {
+        for &(input, how) in flow.values[at].inputs.iter().filter(|(input, _)| may_be_free(*input)) {
             users[input.index()].push((ValueId::at(at), how));
         }
     }
