@@ -224,6 +224,8 @@ pub enum MarkKind {
 pub struct FreeValue {
     /// The path by which the user narrows the range.
     pub name: String,
+    /// Other paths that do so, such as that of the port that the value comes from.
+    pub aliases: Vec<String>,
     pub kind: Kind,
     pub range: Range,
     pub span: Option<Span>,

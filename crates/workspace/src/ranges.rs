@@ -1,7 +1,7 @@
 //! `--range PATH=LO..HI`: narrows the values that a model leaves open.
 
 use base::Diagnostic;
-use model::{FreeId, Kind, Network, Range};
+use model::{FreeId, FreeValue, Kind, Network, Range};
 
 use crate::Value;
 use crate::job::some_of;
@@ -32,7 +32,8 @@ fn narrow_one(network: &mut Network, written: &str) -> Result<Vec<FreeId>, Diagn
         })
     };
     let mut found = Vec::new();
-    for (at, free) in network.free_values.iter_mut().enumerate().filter(|(_, free)| is_named(&free.name)) {
+    let is_meant = |free: &FreeValue| std::iter::once(&free.name).chain(&free.aliases).any(|name| is_named(name));
+    for (at, free) in network.free_values.iter_mut().enumerate().filter(|(_, free)| is_meant(free)) {
         let asked = Range::new(number(lo.trim(), &free.kind)?, number(hi.trim(), &free.kind)?);
         let show = |Range { lo, hi }| format!("{}..{}", Value::new(lo, &free.kind), Value::new(hi, &free.kind));
         if asked.lo > asked.hi {

@@ -130,6 +130,8 @@ pub struct Transition {
     /// None is the lowest.
     pub priority: Option<i64>,
     pub condition: Condition,
+    /// The modes in which it may leave the initial state, if its annex is not for all.
+    pub modes: Vec<String>,
     /// The ports that `frozen` lists.
     pub frozen: Vec<PortId>,
     pub actions: Vec<Action>,

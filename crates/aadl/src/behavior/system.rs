@@ -2,7 +2,7 @@
 
 use base::{Span, index_type};
 
-use super::program::{PortId, Program, Step};
+use super::program::{ObjectId, PortId, Program, Step};
 use super::types::Type;
 
 index_type!(ActorId);
@@ -55,6 +55,17 @@ pub struct Actor {
     pub queueing: Vec<Queueing>,
     /// For each object that is a subcomponent or an access feature, the data and the part of it that it stands for.
     pub bindings: Vec<Option<(DatumId, Vec<Step>)>>,
+    pub data_links: Vec<DataLink>,
+}
+
+/// A connection between a port and a data component, for which the actor has an object of its own.
+#[derive(Debug)]
+pub struct DataLink {
+    pub port: PortId,
+    pub object: ObjectId,
+    /// Whether a send writes the data. Otherwise a freeze reads it.
+    pub is_write: bool,
+    pub active: Activity,
 }
 
 /// Times are in picoseconds.

@@ -113,3 +113,24 @@ fn a_state_with_the_name_of_a_mode_switches_to_it() {
             .contains("a mode transition that the annex lacks")
     );
 }
+
+#[test]
+fn the_mode_decides_which_annex_a_dispatch_runs() {
+    let annex = |step: u32, modes: &str| {
+        format!(
+            "annex behavior_specification {{** variables n : Small; states s : initial complete state; e : state;
+           transitions s -[on dispatch]-> e; e -[]-> s {{ n := (n + {step}) mod 4 }}; **}} {modes};"
+        )
+    };
+    let design = |annexes: String| {
+        let thread = format!(
+            "thread T features go : in event port; modes low : initial mode; high : mode; low -[go]-> high; properties {} {annexes} end T;",
+            prompt(10)
+        );
+        design().declare(&thread).part("t : thread T;")
+    };
+    let graph = design(annex(1, "in modes (low)") + &annex(2, "")).run();
+    assert_eq!((graph.values("t.n", "t.s"), graph.values("t.high.n", "t.s")), (vec![0, 1, 2, 3], vec![0, 2]));
+    graph.never("t.low & t.high.n = 2").can("t.high & t.e");
+    assert!(design(annex(1, "in modes (low)")).refusals().contains("with none for `high`"));
+}

@@ -112,3 +112,11 @@ fn an_unbounded_value_that_is_only_copied_and_compared_is_exact() {
     run("x > 100 and x < 50").never("t.hit").never_says("--range");
     run("x * x = 2").says("--range t.i");
 }
+
+#[test]
+fn a_free_value_also_goes_by_the_name_of_its_source() {
+    let design =
+        design().features("x : in data port Small;").thread("t", "i : in data port Small;", &prompt(10), COPIES);
+    let network = design.connect(&["x -> t.i"]).run().network;
+    assert!(matches!(&network.free_values[..], [only] if only.name == "t.i" && only.aliases == ["x"]));
+}

@@ -70,3 +70,15 @@ fn an_access_reaches_one_element_of_an_array() {
         design.rest("connections c : data access x -> t.x { Connection_Set => ([src => (2); dst => (1);]); };");
     design.run().can("x[1] = 2").never("x[0] = 2");
 }
+
+#[test]
+fn ports_write_and_read_a_data_component() {
+    let run = |writer: &str| {
+        let design = design().thread("w", "o : out data port Small;", &prompt(10), writer).part("x : data Small;");
+        let reader = "variables n : Small; @ s -[on dispatch]-> done { computation (1 ms); n := i };";
+        design.thread("r", "i : in data port Small;", &prompt(10), reader).connect(&["w.o -> x", "x -> r.i"]).run()
+    };
+    let graph = run("@ s -[on dispatch]-> e { o := 2 }; e -[]-> done;");
+    assert_eq!(graph.never("w.e & x = 2").can("x = 2 & r.done & r.n = 0").values("r.n", "r.done"), [0, 2]);
+    assert_eq!(run("").says("`w.o` may write anything to `x`").values("r.n", "r.done"), [0, 1, 2, 3]);
+}

@@ -140,3 +140,24 @@ fn a_call_runs_what_its_prototype_or_its_access_is_bound_to() {
     assert_eq!(["given!(n)", "one!(n)", "kit.sense!(n)"].map(run), [[2]; 3]);
     assert_eq!(run("Sense!(n)"), [0, 1, 2, 3]);
 }
+
+#[test]
+fn a_remote_call_runs_unless_its_server_has_behaviour() {
+    let remote = |annex: &str| {
+        let server = format!(
+            "thread Server features bump : provides subprogram access Bump; {annex} end Server;
+             thread implementation Server.i subcomponents own : subprogram Bump; connections c : subprogram access own -> bump; end Server.i;"
+        );
+        let client = "variables n : Num; @ s -[on dispatch]-> done { bump!(n) };";
+        let design = design().declare(LIBRARY).declare(&server).part("server : thread Server.i;");
+        design
+            .thread("t", "bump : requires subprogram access Bump;", &prompt(10), client)
+            .connect(&["subprogram access server.bump -> t.bump"])
+    };
+    assert_eq!(remote("").run().values("t.n", "t.done"), [1, 10]);
+    assert!(
+        remote(&format!("annex behavior_specification {{** {STATES} **}};"))
+            .refusals()
+            .contains("the remote call of `bump`")
+    );
+}

@@ -167,12 +167,18 @@ impl Scope<'_, '_, '_> {
             });
             let is_own =
                 |server| self.component.is_some_and(|caller| instance.ancestors(caller).any(|id| id == server));
-            if servers.any(|server| !is_own(server) && instance[server].category == Category::Thread) {
-                self.checker.refuse(
-                    &format!("the remote call of `{name}`, which another thread serves,"),
-                    span,
-                    "send an event to a port instead",
-                );
+            let server = servers.find(|&server| !is_own(server) && instance[server].category == Category::Thread);
+            // With no behaviour of its own, a server runs a call at any time before the caller goes on, as the caller would.
+            let is_run = server
+                .is_some_and(|server| instance[server].classifier.is_some_and(|id| self.checker.has_behavior(id)));
+            let protocol =
+                |far: &End| self.checker.setting((*far).into(), "Behavior_Properties::Subprogram_Call_Protocol")?.value;
+            let ends = || self.checker.reach.get(&end).into_iter().flatten().chain([&end]);
+            let waits =
+                ends().all(|far| protocol(far).as_ref().and_then(Value::literal).is_none_or(|word| word.is("HSER")));
+            if is_run || server.is_some() && !waits {
+                let what = format!("the remote call of `{name}`, whose server has behaviour or is not waited for,");
+                self.checker.refuse(&what, span, "send an event to a port instead");
             }
         }
         let Some(classifier) =

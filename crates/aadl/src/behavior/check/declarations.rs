@@ -251,6 +251,7 @@ impl Scope<'_, '_, '_> {
             target,
             priority,
             condition,
+            modes: Vec::new(),
             frozen,
             actions,
             guard_ports,

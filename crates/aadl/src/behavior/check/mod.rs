@@ -9,6 +9,7 @@ mod data;
 mod declarations;
 mod inference;
 mod initial;
+mod modal;
 mod names;
 mod operators;
 mod ports;
@@ -239,21 +240,13 @@ impl<'i, 'm> Checker<'i, 'm> {
     /// The program of a component or a subprogram. The annex rules where there are calls too.
     pub fn program(&mut self, classifier: ClassifierId, component: Option<ComponentId>) -> Checked {
         let annexes = if self.has_annex(classifier) { self.annexes(classifier) } else { Vec::new() };
-        if let Some(annex) = annexes.iter().find(|annex| !annex.in_modes.is_empty()).or(annexes.get(1)) {
-            let what =
-                if annex.in_modes.is_empty() { "a second Behavior Annex" } else { "a Behavior Annex with `in modes`" };
-            self.refuse(
-                what,
-                annex.name.span,
-                "write one annex, or put each in a subcomponent that has the `in modes`",
-            );
-        }
         let has_calls = self.has_calls(classifier);
         let mut scope = self.scope(classifier, component);
-        match annexes.first() {
-            Some(annex) => scope.annex(annex),
-            None if has_calls => scope.call_sequences(),
-            None => {}
+        match annexes[..] {
+            [] if has_calls => scope.call_sequences(),
+            [] => {}
+            [annex] if annex.in_modes.is_empty() => scope.annex(annex),
+            _ => scope.modal_annexes(&annexes),
         }
         scope.remaining_ports();
         super::assigned::mark_reads_before_writes(&mut scope.checked.program);

@@ -104,6 +104,7 @@ impl<'m> Scope<'_, '_, 'm> {
             target: StateId(0),
             priority: None,
             condition: if is_final && !is_subprogram { Condition::Dispatch } else { Condition::Guard(Value::Const(1)) },
+            modes: Vec::new(),
             frozen: Vec::new(),
             actions,
             guard_ports: Vec::new(),

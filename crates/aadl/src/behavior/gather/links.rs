@@ -62,7 +62,7 @@ impl<'c> Gatherer<'c, '_, '_> {
     pub fn start(&mut self, route: &Connection, arrivals: &Arrivals<'_>) -> Option<(FeatureId, Option<Origin>)> {
         let End::Feature(feature) = route.source else {
             self.checker.refuse(
-                "a port connection from a data component",
+                "this connection from a data component",
                 self.span_at(route),
                 "read the data through an access feature",
             );
@@ -76,7 +76,7 @@ impl<'c> Gatherer<'c, '_, '_> {
         (sender.is_some() || goes_in || !is_fed).then_some((feature, sender))
     }
 
-    fn span_at(&self, route: &Connection) -> Span {
+    pub fn span_at(&self, route: &Connection) -> Span {
         let outermost = route.segments.iter().min_by_key(|segment| segment.component).unwrap_or(&route.segments[0]);
         self.instance.model[outermost.declaration].span
     }
@@ -106,18 +106,19 @@ impl<'c> Gatherer<'c, '_, '_> {
         let mut arrivals = Arrivals::default();
         let routes: &'c [Connection] = self.routes;
         for route in routes.iter().filter(|route| route.kind != ConnectionKind::Access) {
-            match (route.source, route.destination) {
-                (_, End::Feature(feature)) => arrivals.routes.entry(feature).or_default().push(route),
-                (End::Feature(source), End::Component(_))
-                    if self.ports.contains_key(&source) || self.checker.reach.contains_key(&route.destination) =>
-                {
-                    self.checker.refuse(
-                        "a port connection into a data component",
-                        self.span_at(route),
-                        "write the data through an access feature",
-                    );
+            if let End::Feature(feature) = route.destination {
+                arrivals.routes.entry(feature).or_default().push(route);
+            }
+        }
+        for route in routes.iter().filter(|route| route.kind != ConnectionKind::Access) {
+            if let End::Component(_) = route.destination {
+                match self.start(route, &arrivals) {
+                    Some((_, Some(Origin::Port(actor, port)))) => {
+                        self.link_data(route, (actor, port), route.destination)
+                    }
+                    Some((source, _)) => self.openly_written.push((route.destination, source)),
+                    None => {}
                 }
-                _ => {}
             }
         }
         let mut ports: Vec<_> = self.ports.iter().map(|(&feature, &port)| (port, feature)).collect();
@@ -151,6 +152,10 @@ impl<'c> Gatherer<'c, '_, '_> {
         let mut routes = arrivals.routes.get(&feature).cloned().unwrap_or_default();
         routes.retain(|route| !self.is_from_inside(route, feature));
         for route in &routes {
+            if let End::Component(_) = route.source {
+                self.link_data(route, port, route.source);
+                continue;
+            }
             let from = match self.start(route, arrivals) {
                 Some((_, Some(sender))) => sender,
                 Some((source, None)) if is_closed => {

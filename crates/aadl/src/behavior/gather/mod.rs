@@ -32,6 +32,10 @@ struct Gatherer<'c, 'i, 'm> {
     machines: FxHashMap<ComponentId, (MachineId, Vec<MemberId>)>,
     /// The actors whose behaviour is only their calls.
     from_calls: FxHashSet<ActorId>,
+    /// What each object of each actor names.
+    ends: Vec<Vec<Option<End>>>,
+    /// The data components that a port without behaviour writes, each with that port.
+    openly_written: Vec<(End, FeatureId)>,
 }
 
 pub fn gather(instance: &Instance<'_>, timing: Timing) -> (Option<System>, Vec<Diagnostic>) {
@@ -55,9 +59,23 @@ pub fn gather(instance: &Instance<'_>, timing: Timing) -> (Option<System>, Vec<D
     }
     let mut system = checker.until_settled(|checker| {
         let system = System { name: instance.name(Instance::ROOT), ..System::default() };
-        let (ports, machines, from_calls) = Default::default();
+        let (ports, machines, from_calls, ends, openly_written) = Default::default();
         let (routes, components, actors) = (&routes[..], &components[..], &actors);
-        Gatherer { instance, checker, timing, routes, system, components, actors, ports, machines, from_calls }.run()
+        Gatherer {
+            instance,
+            checker,
+            timing,
+            routes,
+            system,
+            components,
+            actors,
+            ports,
+            machines,
+            from_calls,
+            ends,
+            openly_written,
+        }
+        .run()
     });
     system.strings = std::mem::take(&mut checker.strings);
     system.strings.extend(["another string", "yet another string"].map(String::from));
@@ -136,20 +154,18 @@ fn actors(instance: &Instance<'_>, checker: &mut Checker<'_, '_>) -> Vec<Compone
 impl Gatherer<'_, '_, '_> {
     fn run(mut self) -> System {
         self.add_machines();
-        let mut ends = Vec::new();
         for &id in self.components {
             let Some(classifier) = self.instance[id].classifier else { continue };
             let checked = self.checker.program(classifier, Some(id));
-            ends.push(self.add_actor(id, checked));
+            self.add_actor(id, checked);
         }
         self.add_links();
-        self.bind_data(&ends);
+        self.bind_data();
         self.note_assumptions();
         self.system
     }
 
-    /// Gives what the actor's objects stand for.
-    fn add_actor(&mut self, id: ComponentId, checked: Checked) -> Vec<Option<End>> {
+    fn add_actor(&mut self, id: ComponentId, checked: Checked) {
         let Checked { mut program, features, ends, is_from_calls } = checked;
         let (instance, actor) = (self.instance, self.actors[&id]);
         self.ports.extend(
@@ -165,6 +181,15 @@ impl Gatherer<'_, '_, '_> {
         let active = self.activity_of(id);
         let (dispatch, dispatch_by_mode) =
             self.dispatch(id, &program).map_or((None, None), |(all, by_mode)| (Some(all), by_mode));
+        if let Some(transition) =
+            program.transitions.first().filter(|first| !first.modes.is_empty() && dispatch.is_none())
+        {
+            self.checker.refuse(
+                "a Behavior Annex with `in modes` in a component that steps freely",
+                transition.span,
+                "give it a Dispatch_Protocol",
+            );
+        }
         let actor = Actor {
             path: instance.path(id),
             span: self.span_of(id),
@@ -176,10 +201,11 @@ impl Gatherer<'_, '_, '_> {
             active,
             queueing: self.queueing(id, &program, &features),
             bindings: Vec::new(),
+            data_links: Vec::new(),
             program,
         };
         self.system.actors.push(actor);
-        ends
+        self.ends.push(ends);
     }
 
     fn span_of(&self, id: ComponentId) -> base::Span {

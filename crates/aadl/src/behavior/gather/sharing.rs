@@ -5,19 +5,47 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Gatherer;
 use crate::behavior::check::Holder;
-use crate::behavior::program::{Role, Step, Value};
-use crate::behavior::system::{Datum, DatumId, member};
+use crate::behavior::program::{Object, ObjectId, PortId, Role, Step, Value};
+use crate::behavior::system::{ActorId, DataLink, Datum, DatumId, Transfer, member};
 use crate::behavior::types::{Shape, Type};
-use crate::{Category, ComponentId, End, Instance};
+use crate::{Category, ComponentId, Connection, End, Instance};
 
 impl Gatherer<'_, '_, '_> {
-    /// `ends` has what each object of each actor names.
-    pub fn bind_data(&mut self, ends: &[Vec<Option<End>>]) {
-        let mut data = FxHashMap::default();
+    /// Joins an actor's port to a data component.
+    pub fn link_data(&mut self, route: &Connection, (actor, id): (ActorId, PortId), data: End) {
+        let (port, is_write) = (self.port((actor, id)), data == route.destination);
+        let (name, ty, span) = (port.name.clone(), port.ty.clone(), self.span_at(route));
+        let is_read_first = !is_write && port.uses.is_read;
+        let asks_for_events = !is_write && (port.is_queued || port.uses.is_fresh_asked);
+        let passes_an_actor = self.passed(route).iter().any(|feature| self.ports.contains_key(feature));
+        if asks_for_events || passes_an_actor || route.names_a_field || self.transfer(route) != Transfer::Sampled {
+            let help = "only a sampled connection straight to or from a data port is; use a data access";
+            return self.checker.refuse("this connection between a port and a data component", span, help);
+        }
+        let Some(ty) = ty else { return };
+        let active = self.activity(self.instance.connection_conditions(route));
+        let own = &mut self.system.actors[actor.index()];
+        own.data_links.push(DataLink { port: id, object: ObjectId::at(own.program.objects.len()), is_write, active });
+        own.program.objects.push(Object {
+            name,
+            span,
+            ty,
+            role: Role::Access { is_writable: is_write },
+            is_read_first,
+        });
+        self.ends[actor.index()].push(Some(data));
+    }
+
+    pub fn bind_data(&mut self) {
+        let (ends, mut data) = (std::mem::take(&mut self.ends), FxHashMap::default());
         for (actor, ends) in ends.iter().enumerate() {
             let bindings =
                 ends.iter().enumerate().map(|(object, end)| self.bind(actor, object, (*end)?, &mut data)).collect();
             self.system.actors[actor].bindings = bindings;
+        }
+        for (end, port) in std::mem::take(&mut self.openly_written) {
+            let writer = self.instance.end_path(End::Feature(port));
+            data.get(&self.whole(end).0).into_iter().for_each(|&datum| self.make_volatile(datum, &writer));
         }
         let named: FxHashSet<_> = ends.iter().flatten().flatten().copied().collect();
         let mut reached: Vec<_> = self.checker.reach.keys().copied().collect();
@@ -113,7 +141,7 @@ impl Gatherer<'_, '_, '_> {
         let (name, span, wanted, is_whole) =
             (declared.name.clone(), declared.span, declared.ty.clone(), declared.role == Role::Subcomponent);
         let storage = self.storage(end);
-        let is_other_data = |far: &&End| matches!(far, End::Component(_)) && **far != storage && !is_whole;
+        let is_other_data = |far: &&End| matches!((end, far), (End::Feature(_), End::Component(_))) && **far != storage;
         if self.checker.reach.get(&end).into_iter().flatten().any(|far| is_other_data(&far)) {
             self.checker.refuse(
                 &format!("`{name}`, an access to more than one data component,"),

@@ -35,8 +35,12 @@ impl Gatherer<'_, '_, '_> {
         let carries_data = |end: End| matches!(end, End::Feature(id) if matches!(self.instance[id].feature.kind, FeatureKind::DataPort | FeatureKind::EventDataPort));
         let routes: Vec<_> = self.routes.iter().filter(|route| carries_data(route.destination)).collect();
         for route in routes {
-            let (End::Feature(_), End::Feature(destination)) = (route.source, route.destination) else { continue };
-            let Some((_, sender)) = self.start(route, arrivals) else { continue };
+            let End::Feature(destination) = route.destination else { continue };
+            let sender = match route.source {
+                End::Component(_) => None,
+                End::Feature(_) if let Some((_, sender)) = self.start(route, arrivals) => sender,
+                End::Feature(_) => continue,
+            };
             let earlier = self.checker.diagnostics.len();
             let is_plain = !route.names_a_field && self.transfer(route) != Transfer::Delayed;
             let active = self.activity(self.instance.connection_conditions(route));

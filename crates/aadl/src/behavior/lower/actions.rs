@@ -37,7 +37,7 @@ impl<'w> Emitter<'w, '_> {
                 let operand = self.operand(value);
                 self.write(place, &mut |e, target| e.store(&operand, target, place.span));
             }
-            Action::AssignAny(place) => self.write(place, &mut |e, target| e.open(target, &target.name)),
+            Action::AssignAny(place) => self.write(place, &mut |e, target| e.open(target, &[&target.name])),
             Action::Send(port, value) => self.send(port, value.as_ref()),
             Action::Receive(port, Some(place)) => {
                 let operand = self.operand(&Value::Next(port.clone()));
@@ -83,8 +83,8 @@ impl<'w> Emitter<'w, '_> {
         self.extend(statements);
     }
 
-    pub fn open(&mut self, target: &View, name: &str) {
-        let statements = self.net.open(target, name, None);
+    pub fn open(&mut self, target: &View, names: &[&str]) {
+        let statements = self.net.open(target, names, None);
         self.extend(statements);
     }
 
@@ -110,6 +110,10 @@ impl<'w> Emitter<'w, '_> {
     fn lockable(&self, data: Option<&Place>) -> Vec<DatumId> {
         let objects = match data.map(|place| &place.root) {
             Some(Root::Object(object)) => std::slice::from_ref(&self.frame.objects[object.index()]),
+            // The objects of connections come last, and are the ports' and not the annex's.
+            _ if std::ptr::eq(self.frame.program, &self.runner.actor.program) => {
+                &self.frame.objects[..self.frame.objects.len() - self.runner.actor.data_links.len()]
+            }
             _ => &self.frame.objects[..],
         };
         let mut data: Vec<_> = objects.iter().flatten().filter_map(|bound| bound.shared).collect();

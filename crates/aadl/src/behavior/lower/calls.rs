@@ -61,7 +61,7 @@ impl<'w> Emitter<'w, '_> {
             Some(operand) => self.store(&operand, &view, span),
             None if is_free => {
                 self.net.assume(format!("`{name}` is connected to nothing, so it may have any value"));
-                self.open(&view, &name);
+                self.open(&view, &[&name]);
             }
             None => {
                 let restart = self.net.restart(&view);
@@ -99,7 +99,7 @@ impl<'w> Emitter<'w, '_> {
             self.net.assume(format!("`{callee}` has no behaviour, so it may set `{}` to anything", parameter.name));
             let result = self.scratch_view(&name, &parameter.ty, parameter.span, false);
             self.write(place, &mut |e, target| {
-                e.open(&result, &name);
+                e.open(&result, &[&name, &target.name]);
                 e.store(&Operand::Data(result.clone()), target, place.span);
             });
         }

@@ -3,7 +3,7 @@
 use model::{Expr, SlotId};
 
 use super::build::Builder;
-use super::plan::{Cause, Plan};
+use super::plan::{Cause, Plan, Release};
 use crate::behavior::Timing;
 use crate::behavior::program::{Condition, PortId, Value};
 use crate::behavior::system::{Actor, Dispatch, Protocol, member};
@@ -127,8 +127,11 @@ impl Clocks {
         let (period, offset) = (times.period as i64, times.offset as i64);
         if matches!(protocol, Protocol::Periodic | Protocol::Hybrid) || offset > 0 {
             clocks.beat = Some(net.counter(name("beat"), period.max(offset), offset));
-            let always_answers = |releases: &Vec<super::plan::Release>| {
-                releases.is_empty() || releases.iter().any(|release| release.cause == Cause::Beat(Vec::new()))
+            let always_answers = |releases: &Vec<Release>| {
+                releases.is_empty()
+                    || releases
+                        .iter()
+                        .any(|release| release.cause == Cause::Beat(Vec::new()) && release.modes.is_empty())
             };
             if protocol != Protocol::Background && !plan.releases.iter().all(always_answers) {
                 clocks.missable = Some(net.flag(name("missable"), false));

@@ -54,15 +54,16 @@ impl<'w> Dispatcher<'w> {
     }
 
     /// Where clocks are dropped, each of them may go off at any time.
-    fn holds(&self, cause: &Cause) -> Expr {
-        match cause {
+    fn holds(&self, release: &Release) -> Expr {
+        let is_caused = match &release.cause {
             Cause::Beat(ports) => Expr::all([self.is_beat(), self.has_events(ports)]),
             Cause::Events(ports) => self.has_events(ports),
             Cause::Period => self.has_waited_a_period(),
             Cause::After(transition) => {
                 self.timer(*transition).map_or(Expr::TRUE, |(timer, limit)| at_least(timer, limit))
             }
-        }
+        };
+        Expr::all([is_caused, self.world.in_own_modes(self.runner, &release.modes)])
     }
 
     fn is_ready(&self) -> Expr {
@@ -75,9 +76,9 @@ impl<'w> Dispatcher<'w> {
     pub fn is_due(&self, or_missable: bool) -> Expr {
         let missable = self.runner.clocks.missable.filter(|_| !or_missable);
         let in_state = |state: StateId| {
-            let causes = self.releases(state).iter().map(|Release { cause, .. }| match (cause, missable) {
-                (Cause::Beat(_), Some(missable)) => Expr::all([self.holds(cause), !Expr::from(missable)]),
-                _ => self.holds(cause),
+            let causes = self.releases(state).iter().map(|release| match (&release.cause, missable) {
+                (Cause::Beat(_), Some(missable)) => Expr::all([self.holds(release), !Expr::from(missable)]),
+                _ => self.holds(release),
             });
             Expr::all([self.runner.in_state(state), Expr::any(causes)])
         };
@@ -90,7 +91,12 @@ impl<'w> Dispatcher<'w> {
         let states = self.runner.actor.program.state_ids().filter(|&state| self.runner.plan.rests_in(state));
         Expr::any(states.map(|state| {
             let beats = self.releases(state).iter().filter(|release| matches!(release.cause, Cause::Beat(_)));
-            let is_answered = Expr::any(beats.map(|release| self.has_events(release.cause.ports())));
+            let is_answered = Expr::any(beats.map(|release| {
+                Expr::all([
+                    self.has_events(release.cause.ports()),
+                    self.world.in_own_modes(self.runner, &release.modes),
+                ])
+            }));
             Expr::all([Expr::any([self.runner.in_state(state), self.runner.is_running()]), !is_answered])
         }))
     }
@@ -106,7 +112,7 @@ impl<'w> Dispatcher<'w> {
                 }
                 _ => Expr::Const((urgency(other) > urgency(port)).into()),
             };
-            !Expr::all([Expr::any(rival.cause.ports().iter().map(goes_before)), self.holds(&rival.cause)])
+            !Expr::all([Expr::any(rival.cause.ports().iter().map(goes_before)), self.holds(rival)])
         }))
     }
 
@@ -119,7 +125,7 @@ impl<'w> Dispatcher<'w> {
             Cause::Events(ports) if releases.iter().filter(is_alike).any(|other| other.cause != release.cause) => {
                 Expr::any(ports.iter().map(|port| {
                     let higher = higher.clone().filter(|other| other.cause.ports().contains(port));
-                    Expr::all(higher.map(|other| !self.holds(&other.cause)).chain([self.wins(
+                    Expr::all(higher.map(|other| !self.holds(other)).chain([self.wins(
                         *port,
                         release.priority,
                         releases,
@@ -127,7 +133,7 @@ impl<'w> Dispatcher<'w> {
                 }))
             }
             Cause::After(_) if self.world.unit.is_none() => Expr::TRUE,
-            _ => Expr::all(higher.map(|other| !self.holds(&other.cause))),
+            _ => Expr::all(higher.map(|other| !self.holds(other))),
         }
     }
 
@@ -142,7 +148,7 @@ impl<'w> Dispatcher<'w> {
                 net.next_local = 0;
                 let guard = Expr::all([
                     runner.in_state(state),
-                    self.holds(&release.cause),
+                    self.holds(release),
                     self.is_ready(),
                     world.starting.map_or(Expr::TRUE, |starting| Expr::equal(starting, 0)),
                     self.is_chosen(release, self.releases(state)),

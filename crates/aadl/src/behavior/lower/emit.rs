@@ -8,7 +8,7 @@ use super::build::{Builder, plus};
 use super::code::{Op, Point, Sight};
 use super::store::{Exposure, View};
 use super::world::{Runner, World};
-use crate::behavior::program::{Place, PortId, PortRef, Program, Root, StateId, Step, Value};
+use crate::behavior::program::{ObjectId, Place, PortId, PortRef, Program, Root, StateId, Step, Value};
 use crate::behavior::system::{DatumId, member};
 use crate::behavior::types::{Shape, Type};
 
@@ -17,6 +17,22 @@ use crate::behavior::types::{Shape, Type};
 pub struct Bound {
     pub view: View,
     pub shared: Option<DatumId>,
+}
+
+impl World<'_> {
+    /// The slots of one of an actor's objects. The variable of a loop has none outside the loop.
+    pub fn bound(&self, runner: &Runner<'_>, object: ObjectId) -> Option<Bound> {
+        let Some((datum, steps)) = &runner.actor.bindings[object.index()] else {
+            return Some(Bound { view: runner.variables[object.index()].clone()?, shared: None });
+        };
+        let data = &self.data[datum.index()];
+        let view = steps.iter().fold(data.view.clone()?, |view, step| match step {
+            Step::Field(field) => view.field(*field),
+            Step::Index(Value::Const(position)) => view.element(*position),
+            Step::Index(_) => view,
+        });
+        Some(Bound { view, shared: data.is_shared.then_some(*datum) })
+    }
 }
 
 /// The component's own program, or a subprogram that is being inlined.
@@ -60,20 +76,15 @@ pub struct Emitter<'w, 'n> {
 impl<'w, 'n> Emitter<'w, 'n> {
     pub fn new(world: &'w World<'w>, runner: &'w Runner<'w>, net: &'n mut Builder) -> Self {
         let program = &runner.actor.program;
-        let objects = runner.variables.iter().zip(&runner.actor.bindings).map(|(variable, binding)| {
-            let Some((datum, steps)) = binding else { return Some(Bound { view: variable.clone()?, shared: None }) };
-            let data = &world.data[datum.index()];
-            let view = steps.iter().fold(data.view.clone()?, |view, step| match step {
-                Step::Field(field) => view.field(*field),
-                Step::Index(Value::Const(position)) => view.element(*position),
-                Step::Index(_) => view,
-            });
-            Some(Bound { view, shared: data.is_shared.then_some(*datum) })
-        });
+        let objects: Vec<_> =
+            (0..program.objects.len()).map(|object| world.bound(runner, ObjectId::at(object))).collect();
+        // A port heeds no lock.
+        let unlocked =
+            runner.actor.data_links.iter().filter_map(|link| objects[link.object.index()].as_ref()?.shared).collect();
         let ports = program.port_ids().map(Some).collect();
-        let frame = Frame { program, name: runner.actor.path.clone(), objects: objects.collect(), ports };
+        let frame = Frame { program, name: runner.actor.path.clone(), objects, ports };
         let point = Point { shows: StateId(0), is_last: false, blocks: Vec::new() };
-        let (ops, scratch, locks, unlocked, blocks, guard) = Default::default();
+        let (ops, scratch, locks, blocks, guard) = Default::default();
         Self { world, runner, net, frame, ops, scratch, point, locks, unlocked, blocks, guard, takes: 0 }
     }
 

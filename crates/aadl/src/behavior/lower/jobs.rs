@@ -290,7 +290,7 @@ fn undone<'w, 'n>(e: &mut Emitter<'w, 'n>, ops: Vec<Op>, emit: impl FnOnce(&mut 
 fn havoc(e: &mut Emitter<'_, '_>) {
     for bound in e.frame.objects.clone().into_iter().flatten() {
         if bound.shared.is_some_and(|datum| e.world.system.data[datum.index()].is_volatile) {
-            e.open(&bound.view, &bound.view.name);
+            e.open(&bound.view, &[&bound.view.name]);
         }
     }
 }

@@ -82,7 +82,8 @@ impl World<'_> {
             let is_always_free = !port.is_queued
                 && !port.uses.is_fresh_asked
                 && links.clone().all(|link| matches!(link.from, Origin::Open(_)) && link.active.is_empty())
-                && links.count() > 0;
+                && links.count() > 0
+                && actor.data_links.is_empty();
             let may_be_unset = port.uses.is_read_first || (port.is_input && port.uses.is_read && !is_always_free);
             let value = port.ty.as_ref().map(|ty| net.store(&name, ty, port.span, Exposure::Named, may_be_unset));
             let dirty = port.uses.is_assigned.then(|| net.flag(format!("{name}'dirty"), false));

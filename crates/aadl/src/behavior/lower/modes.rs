@@ -70,6 +70,14 @@ impl World<'_> {
         one_of(self.machines[machine.index()].mode, modes.map(|mode| mode as i64))
     }
 
+    /// Whether a component is in one of the modes that it knows by these names. With no name, it is.
+    pub fn in_own_modes(&self, runner: &Runner<'_>, names: &[String]) -> Expr {
+        runner.actor.modes.as_ref().filter(|_| !names.is_empty()).map_or(Expr::TRUE, |(machine, own)| {
+            let is_named = |mode: &usize| names.iter().any(|name| name.eq_ignore_ascii_case(&own[*mode]));
+            self.in_modes(*machine, (0..own.len()).filter(is_named))
+        })
+    }
+
     /// Whether it is active, and no switch that would end that has been asked for.
     pub fn may_start(&self, active: &Activity) -> Expr {
         let leaving = active.iter().map(|&(machine, _)| {

@@ -107,7 +107,9 @@ impl World<'_> {
             let stored = slots.links.iter().find_map(|&link| self.queue_at(link)?.head());
             let item = stored.map(|head| {
                 let item = net.store(&source.name, &head.ty, source.span, Exposure::Hidden, false);
-                effect.extend(net.open(&item, &source.name, source.ty.as_ref()));
+                let ports = slots.links.iter().filter_map(|&link| Some(self.queue_at(link)?.name.as_str()));
+                let names: Vec<_> = std::iter::once(source.name.as_str()).chain(ports).collect();
+                effect.extend(net.open(&item, &names, source.ty.as_ref()));
                 item
             });
             let parcel = |&link: &usize| Parcel {

@@ -33,6 +33,8 @@ impl Cause {
 #[derive(Debug)]
 pub struct Release {
     pub cause: Cause,
+    /// See [`Transition::modes`].
+    pub modes: Vec<String>,
     pub frozen: Vec<PortId>,
     pub priority: Option<i64>,
     /// The start of the job.
@@ -105,7 +107,7 @@ impl Plan {
         for &index in &program.state(state).leaving {
             for cause in causes(actor, protocol, state, index, net) {
                 cause.ports().iter().for_each(|port| self.is_trigger[port.index()] = true);
-                let at = *known.entry(cause.clone()).or_insert(answers.len());
+                let at = *known.entry((cause.clone(), &program.transitions[index].modes)).or_insert(answers.len());
                 if at == answers.len() {
                     answers.push((cause, Vec::new()));
                 }
@@ -128,6 +130,7 @@ impl Plan {
                 });
                 releases.push(Release {
                     cause: cause.clone(),
+                    modes: of(&alike[0]).modes.clone(),
                     frozen: of(&alike[0]).frozen.clone(),
                     priority,
                     location,

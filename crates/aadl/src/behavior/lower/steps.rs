@@ -1,5 +1,7 @@
 //! Cuts a component's code into rules, and names the locations that come of it.
 
+use std::collections::BTreeMap;
+
 use model::{Expr, FaultKind, Kind, Range, SlotId, Stmt};
 
 use super::build::{Builder, clear, one_of, when};
@@ -41,10 +43,13 @@ pub fn add_steps(
     let control = &mut net.network.slots[runner.control.index()];
     control.kind = Kind::Control(locations.iter().map(|&state| program.state(state).name.clone()).collect());
     control.range = Range::new(0, locations.len() as i64 - 1);
-    let mut showing = vec![Vec::new(); program.states.len()];
-    (0..).zip(&locations).for_each(|(location, state)| showing[state.index()].push(location));
-    for (state, locations) in program.states.iter().zip(showing) {
-        net.symbol(member(&runner.actor.path, &state.name), Kind::Bool, one_of(runner.control, locations));
+    // The annexes of different modes may each have a state of one name.
+    let mut showing: BTreeMap<String, (&str, Vec<i64>)> = BTreeMap::new();
+    for (location, name) in (0..).zip(locations.iter().map(|&state| &program.state(state).name)) {
+        showing.entry(name.to_lowercase()).or_insert((name, Vec::new())).1.push(location);
+    }
+    for (name, locations) in showing.into_values() {
+        net.symbol(member(&runner.actor.path, name), Kind::Bool, one_of(runner.control, locations));
     }
 }
 

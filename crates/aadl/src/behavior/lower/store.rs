@@ -192,14 +192,14 @@ impl Builder {
             let Column { unset: Some(flags), name, shape, span, .. } = cell.column else { continue };
             let message = format!("`{name}` is read before it has a value, so it may be anything");
             let mut choice = vec![self.mark(MarkKind::Hazard, message, *span)];
-            choice.extend(self.choose(&cell, name, shape));
+            choice.extend(self.choose(&cell, std::slice::from_ref(name), shape));
             statements.extend(when(cell.read(*flags), choice));
         }
         statements
     }
 
-    /// Gives any value to every cell. The free values go by `name`, and stay within the ranges of `limits`.
-    pub fn open(&mut self, view: &View, name: &str, limits: Option<&Type>) -> Vec<Stmt> {
+    /// Gives any value to every cell. The free values go by any of `names`, and stay within the ranges of `limits`.
+    pub fn open(&mut self, view: &View, names: &[&str], limits: Option<&Type>) -> Vec<Stmt> {
         let limits = limits.filter(|ty| ty.cells() == view.ty.cells()).map(leaves).unwrap_or_default();
         let mut statements = Vec::new();
         for (at, (leaf, column)) in leaves(&view.ty).into_iter().zip(&view.columns).enumerate() {
@@ -208,33 +208,40 @@ impl Builder {
                 (Shape::Float(own), Some(Shape::Float(limit))) => Shape::Float(own.meet(*limit).unwrap_or(*own)),
                 (own, _) => own.clone(),
             };
+            let names: Vec<_> = names.iter().map(|name| format!("{name}{}", leaf.path)).collect();
             for cell in view.cells_of(column) {
-                statements.extend(self.choose(&cell, &format!("{name}{}", leaf.path), &shape));
+                statements.extend(self.choose(&cell, &names, &shape));
             }
         }
         statements
     }
 
-    fn choose(&mut self, cell: &Cell<'_>, name: &str, shape: &Shape) -> Vec<Stmt> {
+    fn choose(&mut self, cell: &Cell<'_>, names: &[String], shape: &Shape) -> Vec<Stmt> {
         let among = match shape {
             Shape::Text(Some(listed)) => Choices::List(listed.to_vec()),
-            _ => Choices::Free(self.free_value(name, shape, cell.column.span)),
+            _ => Choices::Free(self.free_value(names, shape, cell.column.span)),
         };
         let local = self.local();
         self.spend(2, cell.column.span);
         std::iter::once(Stmt::Choose(local, among)).chain(cell.set(local.into())).collect()
     }
 
-    fn free_value(&mut self, name: &str, shape: &Shape, span: Span) -> FreeId {
+    fn free_value(&mut self, names: &[String], shape: &Shape, span: Span) -> FreeId {
         let (kind, range) = self.kind_and_range(shape);
         if matches!(shape, Shape::Text(_)) {
             self.assume("a free string is one that the model mentions, or one of two others".into());
         }
         let list = &mut self.network.free_values;
         // One name can stand for values of two ranges, such as a port's own and that of its source.
-        let key = format!("{name} {range:?}");
+        let key = format!("{names:?} {range:?}");
         *self.free_values.entry(key).or_insert_with(|| {
-            list.push(FreeValue { name: name.into(), kind, range, span: Some(span) });
+            list.push(FreeValue {
+                name: names[0].clone(),
+                aliases: names[1..].to_vec(),
+                kind,
+                range,
+                span: Some(span),
+            });
             FreeId::at(list.len() - 1)
         })
     }

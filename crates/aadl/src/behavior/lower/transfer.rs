@@ -27,6 +27,7 @@ impl World<'_> {
             if let Some(item) = item.as_ref().filter(|_| !links.is_empty()) {
                 statements.extend(when(condition.clone(), net.define(item)));
             }
+            statements.extend(when(condition.clone(), self.exchange(net, runner, *port, true)));
             for &link in links {
                 let condition = Expr::all([condition.clone(), self.is_active(&self.system.links[link].active)]);
                 let (held_back, is_direct) = self.hold_back(net, runner, link, item.as_ref());
@@ -141,7 +142,7 @@ impl World<'_> {
     fn load(&self, net: &mut Builder, runner: &Runner<'_>, port: PortId, queue: &Queue) -> Vec<Stmt> {
         let mut statements = match (&runner.inbox(port).value, queue.head(), self.open_links(runner, port).next()) {
             (Some(value), Some(head), _) => net.copy(&head, value, queue.span),
-            (Some(value), None, Some((_, source))) => net.open(value, &value.name, source.ty.as_ref()),
+            (Some(value), None, Some((_, source))) => net.open(value, &[&value.name, &source.name], source.ty.as_ref()),
             _ => Vec::new(),
         };
         statements.extend(queue.pop(net, &runner.rivals(port)));
@@ -159,9 +160,10 @@ impl World<'_> {
             update.extend(set_fresh().into_iter().chain(clear([inbox.arrived])));
             statements = when(inbox.arrived.map_or(Expr::TRUE, Expr::from), update);
         }
+        statements.extend(self.exchange(net, runner, port, false));
         let has_other_writer = declared.is_output || self.links_to(Sink::Port(runner.id, port)).len() > 1;
         for (link, source) in self.open_links(runner, port) {
-            let mut update = net.open(value, &value.name, source.ty.as_ref());
+            let mut update = net.open(value, &[&value.name, &source.name], source.ty.as_ref());
             update.extend(set_fresh());
             // Keeping the old value is one of the free values, unless more than the value tells them apart.
             if inbox.fresh.is_some() || has_other_writer || !link.active.is_empty() {
@@ -169,6 +171,23 @@ impl World<'_> {
                 update = [vec![Stmt::Choose(writes, Choices::Range(Range::BOOL))], when(writes, update)].concat();
             }
             statements.extend(when(self.is_active(&link.active), update));
+        }
+        statements
+    }
+
+    /// Copies a port's value to the data components that it is connected to, or else from them.
+    fn exchange(&self, net: &mut Builder, runner: &Runner<'_>, port: PortId, is_write: bool) -> Vec<Stmt> {
+        let mut statements = Vec::new();
+        for link in runner.actor.data_links.iter().filter(|link| link.port == port && link.is_write == is_write) {
+            let (Some(own), Some(data)) = (&runner.outboxes[port.index()].value, self.bound(runner, link.object))
+            else {
+                continue;
+            };
+            let (from, to) = if is_write { (own, &data.view) } else { (&data.view, own) };
+            let is_volatile = !is_write && data.shared.is_some_and(|datum| self.system.data[datum.index()].is_volatile);
+            let settle = if is_volatile { net.open(from, &[&from.name, &to.name], None) } else { net.define(from) };
+            let copy = net.copy(from, to, runner.actor.program.object(link.object).span);
+            statements.extend(when(self.is_active(&link.active), [settle, copy].concat()));
         }
         statements
     }

@@ -89,10 +89,7 @@ impl Emitter<'_, '_> {
                 self.take(port);
                 has_event
             }
-            Value::InMode(names) => self.runner.actor.modes.as_ref().map_or(Expr::TRUE, |(machine, own)| {
-                let is_named = |mode: &usize| names.iter().any(|name| name.eq_ignore_ascii_case(&own[*mode]));
-                self.world.in_modes(*machine, (0..own.len()).filter(is_named))
-            }),
+            Value::InMode(names) => self.world.in_own_modes(self.runner, names),
         }
     }
 

@@ -90,7 +90,7 @@ fn pipeline(kind: Kind, range: Range, test: impl Fn(Expr) -> Expr) -> (Network, 
     let mut network = Network::new("pipeline");
     let [control, port, frozen, copy, flag] =
         ["control", "port", "frozen", "copy", "flag"].map(|name| network.add_slot(random::slot(name, Range::ALL)));
-    network.free_values.push(FreeValue { name: "level".into(), kind, range, span: None });
+    network.free_values.push(FreeValue { name: "level".into(), aliases: Vec::new(), kind, range, span: None });
     let sense = vec![Stmt::Choose(LocalId(0), Choices::Free(FreeId(0))), Stmt::assign(port, LocalId(0))];
     network.add_rule(Rule { effect: sense, locals: 1, ..Rule::default() });
     let steps = [Stmt::assign(frozen, port), Stmt::assign(copy, frozen), Stmt::assign(flag, test(copy.into()))];

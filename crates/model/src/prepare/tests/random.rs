@@ -35,7 +35,13 @@ pub fn network(seed: u64) -> (Network, Expr) {
         let forgettable = maker.random.u8(..12) > 0;
         maker.network.add_slot(Slot { forgettable, ..slot(&format!("s{at}"), range) });
     }
-    maker.network.free_values.push(FreeValue { name: "x".into(), kind: Kind::Int, range: VALUES, span: None });
+    maker.network.free_values.push(FreeValue {
+        name: "x".into(),
+        aliases: Vec::new(),
+        kind: Kind::Int,
+        range: VALUES,
+        span: None,
+    });
     maker.network.start = Rule { effect: maker.block(0), locals: 3, ..Rule::default() };
     for at in 0..7 {
         maker.owner = u32::from(at > 3);
