@@ -38,7 +38,7 @@ pub enum Kind {
     /// Each `Name`. The words `initial`, `complete` and `final` are its own tokens.
     States,
     Name,
-    /// Perhaps a `Label` and a `Priority`, a `Name` for each source, perhaps a condition, a `Target`, perhaps a `Block`.
+    /// A `Name` for each source and a `Target`; perhaps a `Label`, a `Priority`, a condition and a `Block`.
     Transition,
     Label,
     Priority,
@@ -119,7 +119,7 @@ pub struct Annex {
     pub is_draft: bool,
 }
 
-/// Reads the annex `name`, whose text between the brackets is `body`. It gives nothing for an annex of another language.
+/// Reads the annex `name`, whose text between the brackets is `body`. One in another language gives nothing.
 pub fn parse(text: &Arc<str>, name: &str, body: Span, in_package: bool) -> Option<(Annex, Vec<Diagnostic>)> {
     let is_named = name.eq_ignore_ascii_case("behavior_specification");
     // BLESS grew out of the Behavior Annex, and may start with the same word.

@@ -95,6 +95,8 @@ pub struct Port {
     pub is_input: bool,
     pub is_output: bool,
     pub is_queued: bool,
+    /// Whether it is a subprogram access, whose calls travel as events.
+    pub is_service: bool,
     /// A pure event port has none.
     pub ty: Option<Type>,
     pub uses: PortUses,
@@ -231,7 +233,16 @@ pub struct Call {
     pub arguments: Vec<Argument>,
     /// The callee's out ports, each with a port of the caller that it is connected to.
     pub ports: Vec<(PortId, PortId)>,
+    /// The access through which another thread's annex serves it, and how long the caller waits.
+    pub remote: Option<(PortId, Wait)>,
     pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wait {
+    No,
+    ForDispatch,
+    ForEnd,
 }
 
 #[derive(Debug)]

@@ -56,6 +56,12 @@ fn arrays_count_from_zero_unless_the_model_shows_one() {
 }
 
 #[test]
+fn only_zero_and_one_pass_for_booleans() {
+    job("f : Flag;", "f := 1").can("t.f").says("`1` is taken to mean `true`");
+    assert!(design().job("f : Flag;", "f := 2").refusals().contains("expected a Boolean, found an integer"));
+}
+
+#[test]
 fn floats_are_computed() {
     job("x : Base_Types::Float := 1; n : Num := 3;", "x := -(x + 0.5) * n / 2 ** 1").can("t.x = -2.25").says("64 bits");
     job("r : Ratio := 0.75;", "r := r + 0.25").is_sound();

@@ -100,12 +100,16 @@ fn a_state_with_the_name_of_a_mode_switches_to_it() {
         .features("go : in event port; back : in event port;")
         .thread("b in modes (second)", "", &prompt(10), "@ s -[on dispatch]-> done;")
         .rest("modes first : initial mode; second : mode; first -[go]-> second;");
-    design.clone().rest(annex).run().can("first & b.done");
-    design
-        .clone()
-        .rest(&annex.replace("dispatch go", "dispatch stop").replace("dispatch back", "dispatch go"))
-        .run()
-        .never("b.done");
+    let graph = design.clone().rest(annex).run();
+    assert!(
+        graph.can("first & b.done").holds(0, "first & b.s")
+            && graph.edges[0].iter().all(|&(_, next)| graph.holds(next, "first"))
+    );
+    assert!(
+        graph.edges[0].iter().all(|&(rule, _)| graph.network.rule(rule).components.is_empty()),
+        "`b` runs at the start"
+    );
+    assert!(design.clone().rest(&annex.replace("dispatch go", "dispatch back")).refusals().contains("the annex lacks"));
     assert!(
         design
             .rest(&annex.replace("go]-> second", "go]-> first"))

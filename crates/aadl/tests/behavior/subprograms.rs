@@ -142,7 +142,7 @@ fn a_call_runs_what_its_prototype_or_its_access_is_bound_to() {
 }
 
 #[test]
-fn a_remote_call_runs_unless_its_server_has_behaviour() {
+fn a_remote_call_runs_the_subprogram_of_a_server_without_behaviour() {
     let remote = |annex: &str| {
         let server = format!(
             "thread Server features bump : provides subprogram access Bump; {annex} end Server;
@@ -160,4 +160,24 @@ fn a_remote_call_runs_unless_its_server_has_behaviour() {
             .refusals()
             .contains("the remote call of `bump`")
     );
+}
+
+#[test]
+fn a_remote_call_dispatches_its_server_and_waits_as_its_protocol_says() {
+    let remote = |protocol: &str, condition: &str| {
+        let access = format!(
+            "sense : provides subprogram access Sense {{ Behavior_Properties::Subprogram_Call_Protocol => {protocol}; }};"
+        );
+        let serves = format!("@ s -[on dispatch {condition}]-> e; e -[]-> done;");
+        let calls = "variables n : Small; @ s -[on dispatch]-> done { sense!(n) };";
+        let design = design()
+            .thread("server", &access, APERIODIC, &serves)
+            .thread("t", "sense : requires subprogram access Sense;", &prompt(10), calls)
+            .connect(&["subprogram access server.sense -> t.sense"]);
+        run(&design.declare(LIBRARY).text().replace("with ", "with Behavior_Properties, "), Timing::Deadline)
+    };
+    remote("HSER", "sense").can("t.done & t.n = 3").never("t.done & !server.done");
+    remote("LSER", "sense").can("t.done & server.s").never("t.done & server.sense_count = 1");
+    remote("ASER", "").can("t.done & server.sense_count = 1").can("server.done");
+    assert!(remote("HSER", "stop").never("t.done").deadlocks() && !remote("HSER", "sense").deadlocks());
 }

@@ -1,7 +1,7 @@
 //! Actions.
 
 use aadl_syntax::behavior::Kind;
-use base::Span;
+use base::{Diagnostic, Span};
 use model::Range;
 
 use super::names::{Entity, parts};
@@ -47,6 +47,14 @@ impl Scope<'_, '_, '_> {
                 let target = self.target(target);
                 if value.kind() == Kind::Any {
                     Action::AssignAny(target?.0)
+                } else if let (Some((_, Type { shape: Shape::Bool, .. })), digit @ ("0" | "1")) =
+                    (&target, value.text())
+                {
+                    // The standard's own examples do this.
+                    let truth = digit == "1";
+                    let warning = Diagnostic::warning(format!("`{digit}` is taken to mean `{truth}`")).at(value.span());
+                    self.checker.diagnostics.push(warning.help(format!("write `{truth}`")));
+                    Action::Assign(target?.0, Value::Const(truth.into()))
                 } else {
                     let value = self.expect(value, target.as_ref().map_or(&Shape::Unknown.into(), |(_, ty)| ty));
                     Action::Assign(target?.0, value)
@@ -191,7 +199,9 @@ impl Scope<'_, '_, '_> {
             return Some(Action::Lock { data: None, takes });
         };
         match self.entity(&parts(reference))? {
-            Entity::Data(place, ..) if matches!(place.root, Root::Object(id) if matches!(self.checked.program.object(id).role, Role::Subcomponent | Role::Access { .. })) => {
+            Entity::Data(place @ Place { root: Root::Object(id), .. }, ..)
+                if matches!(self.checked.program.object(id).role, Role::Subcomponent | Role::Access { .. }) =>
+            {
                 Some(Action::Lock { data: Some(place), takes })
             }
             _ => {

@@ -6,7 +6,7 @@ use base::{Diagnostic, Span};
 
 use super::names::{Entity, Part, parts};
 use super::{Checker, Holder, Node, Scope, written};
-use crate::behavior::program::{Action, Argument, Call, Object, Place, Program, Role, Root};
+use crate::behavior::program::{Action, Argument, Call, Object, Place, PortId, Program, Role, Root, Wait};
 use crate::behavior::types::Type;
 use crate::{Category, ClassifierId, ComponentId, End, FeatureKind, MemberKind, Value};
 
@@ -23,6 +23,7 @@ pub struct Callee {
     component: Option<ComponentId>,
     /// The data whose operation it is.
     data: Option<(Place, Type)>,
+    remote: Option<(PortId, Wait)>,
 }
 
 impl Checker<'_, '_> {
@@ -160,27 +161,7 @@ impl Scope<'_, '_, '_> {
             return None;
         };
         let component = end.and_then(|end| self.checker.component_behind(end, Category::Subprogram));
-        if let Some((instance, end)) = self.checker.instance.zip(end) {
-            let mut servers = self.checker.reach.get(&end).into_iter().flatten().filter_map(|&far| match far {
-                End::Component(id) => instance[id].parent,
-                End::Feature(id) => Some(instance[id].component).filter(|_| instance[id].feature.direction.outgoing()),
-            });
-            let is_own =
-                |server| self.component.is_some_and(|caller| instance.ancestors(caller).any(|id| id == server));
-            let server = servers.find(|&server| !is_own(server) && instance[server].category == Category::Thread);
-            // With no behaviour of its own, a server runs a call at any time before the caller goes on, as the caller would.
-            let is_run = server
-                .is_some_and(|server| instance[server].classifier.is_some_and(|id| self.checker.has_behavior(id)));
-            let protocol =
-                |far: &End| self.checker.setting((*far).into(), "Behavior_Properties::Subprogram_Call_Protocol")?.value;
-            let ends = || self.checker.reach.get(&end).into_iter().flatten().chain([&end]);
-            let waits =
-                ends().all(|far| protocol(far).as_ref().and_then(Value::literal).is_none_or(|word| word.is("HSER")));
-            if is_run || server.is_some() && !waits {
-                let what = format!("the remote call of `{name}`, whose server has behaviour or is not waited for,");
-                self.checker.refuse(&what, span, "send an event to a port instead");
-            }
-        }
+        let remote = end.and_then(|end| self.remote(end, &name, span));
         let Some(classifier) =
             self.checker.instance.zip(component).and_then(|(instance, id)| instance[id].classifier).or(declared)
         else {
@@ -192,10 +173,49 @@ impl Scope<'_, '_, '_> {
             return None;
         };
         let program = self.checker.subprogram(classifier, component, span)?;
+        if remote.is_some() && !program.states.is_empty() {
+            let what = format!("the remote call of `{name}`, where both it and its server have behaviour,");
+            self.checker.refuse(&what, span, "let the server's annex call the subprogram");
+        }
+        // What the call does to the server's data is for the server's annex to say.
+        let component = component.filter(|_| remote.is_none());
         let is_parameter = |object: &&Object| matches!(object.role, Role::Parameter { .. } | Role::Access { .. });
         let arity =
             program.objects.iter().take_while(is_parameter).count().min(self.data_members(classifier, false).len());
-        Some(Callee { name, program, arity, component, data })
+        Some(Callee { name, program, arity, component, data, remote })
+    }
+
+    /// The port for a call that another thread's annex serves. A server without behaviour would run the subprogram
+    /// while the caller waits, so the caller may as well run it.
+    fn remote(&mut self, end: End, name: &str, span: Span) -> Option<(PortId, Wait)> {
+        let instance = self.checker.instance?;
+        let far = self.checker.reach.get(&end)?.clone();
+        let mut providers = far.iter().filter_map(|&far| match far {
+            End::Component(id) => instance[id].parent,
+            End::Feature(id) => Some(instance[id].component).filter(|_| instance[id].feature.direction.outgoing()),
+        });
+        let is_own = |server| self.component.is_some_and(|caller| instance.ancestors(caller).any(|id| id == server));
+        let server = providers.find(|&server| !is_own(server) && instance[server].category == Category::Thread)?;
+        let protocol = |end: &End| {
+            let setting = self.checker.setting((*end).into(), "Behavior_Properties::Subprogram_Call_Protocol")?;
+            setting.span.and(setting.value)?.literal().cloned()
+        };
+        let wait = match far.iter().chain([&end]).find_map(protocol) {
+            Some(word) if word.is("ASER") => Wait::No,
+            Some(word) if word.is("LSER") => Wait::ForDispatch,
+            _ => Wait::ForEnd,
+        };
+        let is_run = instance[server].classifier.is_some_and(|id| self.checker.has_behavior(id));
+        let (what, help) = match end {
+            _ if !is_run && wait == Wait::ForEnd => return None,
+            _ if !is_run => ("that is not waited for, to a server without behaviour", "give the server an annex"),
+            End::Feature(id) if Some(instance[id].component) == self.component && !self.is_subprogram() => {
+                return Some((self.service(id)?, wait));
+            }
+            _ => ("from a subprogram", "make the call from the thread"),
+        };
+        self.checker.refuse(&format!("a remote call of `{name}` {what},"), span, help);
+        None
     }
 
     fn argument(&mut self, node: Node<'_>, parameter: &Object) -> Option<Argument> {
@@ -278,7 +298,14 @@ impl Scope<'_, '_, '_> {
         self.checked.program.computations.extend(&program.computations);
         self.checked.program.computations.sort_unstable();
         self.checked.program.computations.dedup();
-        let call = Call { name: callee.name.clone(), callee: program.clone(), arguments, ports: Vec::new(), span };
+        let call = Call {
+            name: callee.name.clone(),
+            callee: program.clone(),
+            arguments,
+            ports: Vec::new(),
+            remote: callee.remote,
+            span,
+        };
         // An operation that has no behaviour may do anything to its data.
         let changed =
             callee.data.clone().filter(|_| program.states.is_empty()).map(|(place, _)| Action::AssignAny(place));

@@ -115,7 +115,7 @@ impl Checker<'_, '_> {
             &Shape::Open(id) => {
                 let (shape, value) = match (truth, number(text)) {
                     (Some(truth), _) => (Shape::Bool, truth),
-                    // A whole number is no evidence: it may start a float or a Boolean, and untyped data is run as integers.
+                    // A whole number is no evidence, since it may start a float or a Boolean too.
                     (_, Some((Some(whole), _))) => return Some(whole),
                     (_, Some(_)) => (Shape::float(), 0),
                     _ => (Shape::Text(None), 0),

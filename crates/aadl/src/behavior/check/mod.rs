@@ -12,6 +12,7 @@ mod initial;
 mod modal;
 mod names;
 mod operators;
+mod parts;
 mod ports;
 mod properties;
 mod prototypes;

@@ -1,12 +1,13 @@
 //! The ports of a program, which are added as they are named.
 
 use base::Span;
+use model::Range;
 
 use super::names::{Entity, Part};
 use super::{Holder, Scope};
 use crate::behavior::program::{Port, PortId, PortRef, PortUses};
-use crate::behavior::types::Type;
-use crate::{Direction, Feature, FeatureKind, MemberId};
+use crate::behavior::types::{Shape, Type};
+use crate::{Category, Direction, End, Feature, FeatureId, FeatureKind, MemberId};
 
 /// A port that the annex never names keeps no value larger than this, which would only be copied.
 const MOST_UNUSED_CELLS: u64 = 256;
@@ -30,12 +31,34 @@ impl Scope<'_, '_, '_> {
             is_input: direction.incoming(),
             is_output: direction.outgoing(),
             is_queued: feature.kind != FeatureKind::DataPort,
+            is_service: false,
             ty: has_data.then(|| self.checker.type_of(holder)),
             uses: PortUses::default(),
         };
         self.checked.program.ports.push(port);
         self.checked.features.push(if let Holder::Feature(feature) = holder { Some(feature) } else { None });
         id
+    }
+
+    /// The port that stands for a subprogram access. A server's carries a number that tells who waits for what.
+    pub fn service(&mut self, id: FeatureId) -> Option<PortId> {
+        let instance = self.checker.instance?;
+        let (feature, is_server) = (instance[id].feature, instance[id].feature.direction.outgoing());
+        let direction = if is_server { Direction::In } else { Direction::Out };
+        let as_port = Feature { kind: FeatureKind::EventPort, direction, ..feature };
+        let port = self.port(instance.feature_name(id), instance[id].declaration, Holder::Feature(id), as_port);
+        let declared = &mut self.checked.program.ports[port.index()];
+        (declared.is_service, declared.uses.is_fresh_asked) = (true, is_server);
+        declared.ty = is_server.then(|| Shape::Int(Range::new(0, i64::MAX)).into());
+        Some(port)
+    }
+
+    fn provides(&self, id: FeatureId) -> bool {
+        self.checker.instance.map(|instance| &instance[id]).is_some_and(|own| {
+            let is_provided =
+                own.feature.kind == FeatureKind::Access(Category::Subprogram) && own.feature.direction.outgoing();
+            is_provided && Some(own.component) == self.component && !self.is_subprogram()
+        })
     }
 
     /// Adds the ports that the behaviour never names, since they still receive. Their types need not be usable.
@@ -45,7 +68,12 @@ impl Scope<'_, '_, '_> {
         while let Some(id) = features.pop() {
             features.extend(instance[id].members().rev());
             let feature = instance[id].feature;
-            if feature.kind.is_port() || feature.kind == FeatureKind::Abstract {
+            let is_caller =
+                |far: &End| matches!(*far, End::Feature(far) if !instance[far].feature.direction.outgoing());
+            let is_called = self.checker.reach.get(&End::Feature(id)).is_some_and(|ends| ends.iter().any(is_caller));
+            if is_called && self.provides(id) && instance[component].category == Category::Thread {
+                self.service(id);
+            } else if feature.kind.is_port() || feature.kind == FeatureKind::Abstract {
                 let (known, earlier) = (self.checked.program.ports.len(), self.checker.diagnostics.len());
                 self.port(instance.feature_name(id), instance[id].declaration, Holder::Feature(id), feature);
                 let has_failed = self.checker.diagnostics.drain(earlier..).any(|found| found.is_error());
@@ -78,11 +106,14 @@ impl Scope<'_, '_, '_> {
         let (entity, last) = (self.entity(parts)?, parts.last()?);
         match entity {
             Entity::Port(port) => return Some(port),
+            Entity::Subprogram(_, Some(End::Feature(id)), None) if self.provides(id) => {
+                return self.service(id).map(PortRef::One);
+            }
             Entity::Subprogram(..) => {
                 self.checker.refuse(
                     &format!("a dispatch by a call of `{}`", last.name),
                     last.span,
-                    "send an event to a port instead",
+                    "name an access that this component provides",
                 );
             }
             _ => self.checker.error(last.span, format!("`{}` is no port", last.name), "name a port of this component"),

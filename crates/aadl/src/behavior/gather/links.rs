@@ -1,6 +1,7 @@
 //! Links: where the events and data that reach each port and each mode trigger come from.
 
 use base::{Diagnostic, Span};
+
 use rustc_hash::FxHashMap;
 
 use super::Gatherer;
@@ -45,7 +46,7 @@ impl<'c> Gatherer<'c, '_, '_> {
         ty.filter(|_| !has_failed)
     }
 
-    fn open(&mut self, feature: FeatureId, arrivals: &mut Arrivals<'_>) -> Origin {
+    pub fn open(&mut self, feature: FeatureId, arrivals: &mut Arrivals<'_>) -> Origin {
         Origin::Open(*arrivals.sources.entry(feature).or_insert_with(|| {
             let (name, span) = (
                 self.instance.end_path(End::Feature(feature)),
@@ -92,7 +93,7 @@ impl<'c> Gatherer<'c, '_, '_> {
         }
     }
 
-    fn link(&mut self, route: &Connection, from: Origin, to: Sink) -> Link {
+    pub fn link(&mut self, route: &Connection, from: Origin, to: Sink) -> Link {
         let span = self.span_at(route);
         if route.names_a_field {
             self.checker.refuse("a connection to or from one field of a port's data", span, "connect the whole port");
@@ -124,10 +125,11 @@ impl<'c> Gatherer<'c, '_, '_> {
         let mut ports: Vec<_> = self.ports.iter().map(|(&feature, &port)| (port, feature)).collect();
         ports.sort_unstable();
         for (port, feature) in ports {
-            if self.port(port).is_input {
+            if self.port(port).is_input && !self.port(port).is_service {
                 self.link_port(feature, port, &mut arrivals);
             }
         }
+        self.link_services(&mut arrivals);
         let mut machines: Vec<_> =
             self.machines.iter().map(|(&component, &(machine, _))| (machine, component)).collect();
         machines.sort_unstable();

@@ -4,6 +4,7 @@ mod dispatch;
 mod links;
 mod modes;
 mod queues;
+mod services;
 mod settings;
 mod sharing;
 mod watches;
@@ -125,6 +126,13 @@ fn actors(instance: &Instance<'_>, checker: &mut Checker<'_, '_>) -> Vec<Compone
                     &format!("the behaviour of the data `{name}`"),
                     name.span,
                     "move it to a thread or a subprogram",
+                );
+            }
+            true if is_passive && id == Instance::ROOT => {
+                checker.refuse(
+                    &format!("the subprogram `{name}` as a root"),
+                    name.span,
+                    "call it from a thread, and check that",
                 );
             }
             _ if is_passive => {}

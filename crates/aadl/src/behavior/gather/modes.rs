@@ -3,8 +3,8 @@
 use base::Diagnostic;
 
 use super::{Gatherer, leaves};
-use crate::behavior::program::{Program, State};
-use crate::behavior::system::{Activity, Machine, MachineId, Switch};
+use crate::behavior::program::{self, PortId, Program, State, StateId, Transition};
+use crate::behavior::system::{Activity, Machine, MachineId, Switch, member};
 use crate::{ComponentId, Condition, End, FeatureId, Instance, MemberId, MemberKind};
 
 fn features_of(instance: &Instance<'_>, id: ComponentId, transition: MemberId) -> Vec<FeatureId> {
@@ -19,6 +19,22 @@ pub fn trigger_features(instance: &Instance<'_>, id: ComponentId) -> Vec<Feature
     features.sort_unstable();
     features.dedup();
     features
+}
+
+/// Whether a job that a trigger starts in one state can end in another.
+fn leads(program: &Program, from: StateId, to: StateId, is_trigger: impl Fn(&PortId) -> bool) -> bool {
+    let is_triggered = |transition: &&Transition| match &transition.condition {
+        program::Condition::Triggers(lists) => lists.iter().flatten().any(&is_trigger),
+        _ => false,
+    };
+    let mut work: Vec<_> = program.leaving(from).filter(is_triggered).map(|transition| transition.target).collect();
+    let mut seen = vec![false; program.states.len()];
+    while let Some(state) = work.pop() {
+        if !std::mem::replace(&mut seen[state.index()], true) && !program.state(state).is_complete {
+            work.extend(program.leaving(state).map(|transition| transition.target));
+        }
+    }
+    seen[to.index()]
 }
 
 impl Gatherer<'_, '_, '_> {
@@ -82,7 +98,7 @@ impl Gatherer<'_, '_, '_> {
         }
     }
 
-    /// Lets a program's states drive the modes that have their names. Its transitions then replace the mode transitions.
+    /// Lets a program's states drive the modes of their names. Its transitions then replace the mode transitions.
     pub fn state_switches(&mut self, id: ComponentId, program: &Program) -> Vec<Option<usize>> {
         let Some(&(machine, _)) = self.machines.get(&id) else { return Vec::new() };
         let machine = &mut self.system.machines[machine.index()];
@@ -93,8 +109,11 @@ impl Gatherer<'_, '_, '_> {
         }
         for switch in std::mem::take(&mut machine.switches) {
             let [from, to] = [switch.from, Some(switch.to)].map(|mode| modes.iter().position(|own| *own == mode));
-            let is_entered = program.transitions.iter().any(|transition| Some(transition.target.index()) == to);
-            if !is_entered || from.is_none_or(|from| program.states[from].leaving.is_empty()) {
+            let is_trigger = |port: &PortId| {
+                let name = member(&machine.path, &program.port(*port).name);
+                switch.triggers.iter().any(|&trigger| machine.triggers[trigger] == name)
+            };
+            if !from.zip(to).is_some_and(|(from, to)| leads(program, StateId::at(from), StateId::at(to), is_trigger)) {
                 let what = "a mode transition that the annex lacks, where its states stand for modes,";
                 self.checker.refuse(what, switch.span, "add the transition to the annex");
             }

@@ -32,7 +32,12 @@ impl Gatherer<'_, '_, '_> {
     pub fn add_watches(&mut self, arrivals: &Arrivals<'_>) {
         // What reaches each feature. It has nothing if something does whose timing a watch would not follow.
         let mut feeds: BTreeMap<FeatureId, Option<Vec<(Origin, Activity)>>> = BTreeMap::new();
-        let carries_data = |end: End| matches!(end, End::Feature(id) if matches!(self.instance[id].feature.kind, FeatureKind::DataPort | FeatureKind::EventDataPort));
+        let carries_data = |end: End| match end {
+            End::Feature(id) => {
+                matches!(self.instance[id].feature.kind, FeatureKind::DataPort | FeatureKind::EventDataPort)
+            }
+            End::Component(_) => false,
+        };
         let routes: Vec<_> = self.routes.iter().filter(|route| carries_data(route.destination)).collect();
         for route in routes {
             let End::Feature(destination) = route.destination else { continue };

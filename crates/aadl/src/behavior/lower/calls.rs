@@ -89,6 +89,9 @@ impl<'w> Emitter<'w, '_> {
             let view = self.scratch_view(&member(callee, &parameter.name), &parameter.ty, parameter.span, false);
             self.store(&operand, &view, call.span);
         }
+        if let Some((port, wait)) = call.remote {
+            self.request(port, wait, call.span);
+        }
         for (argument, parameter) in parameters() {
             let (Argument::Place(place), Role::Parameter { is_output: true, .. } | Role::Access { is_writable: true }) =
                 (argument, parameter.role)

@@ -68,7 +68,10 @@ fn operands<'v>(value: &'v Value, kind: Use, may_gather: bool, found: &mut Vec<(
 /// Each method tells whether it met only what this analysis understands.
 impl Uses {
     fn kind(&self, place: &Place) -> Use {
-        let is_own = |step: &Step| matches!(step, Step::Index(index) if self.index.is_some() && whole_object(index) == self.index);
+        let is_own = |step: &Step| match step {
+            Step::Index(index) => self.index.is_some() && whole_object(index) == self.index,
+            Step::Field(_) => false,
+        };
         place.steps.iter().position(is_own).map_or(Use::Other, Use::OwnElement)
     }
 

@@ -6,7 +6,7 @@ use super::build::{Builder, at_least, clear, decrement, when};
 use super::clocks::{Bound, Times};
 use super::plan::{Cause, Release};
 use super::world::{Runner, World};
-use crate::behavior::program::{Condition, PortId, StateId};
+use crate::behavior::program::{Condition, PortId, StateId, Wait};
 use crate::behavior::system::{Origin, Protocol};
 
 /// For the index of each transition with a time-out, the ticks after which it comes.
@@ -268,7 +268,12 @@ impl World<'_> {
     /// All that ends a job in `state`, but for setting the control slot.
     pub fn end_job(&self, net: &mut Builder, runner: &Runner<'_>, state: StateId) -> Vec<Stmt> {
         let clocks = &runner.clocks;
-        let mut effect: Vec<_> = runner.busy_ports.iter().flat_map(|&port| self.thaw(net, runner, port)).collect();
+        let mut effect: Vec<_> = runner
+            .busy_ports
+            .iter()
+            .flat_map(|&port| [self.answer(runner, port, Wait::ForEnd), self.thaw(net, runner, port)])
+            .flatten()
+            .collect();
         effect.extend(self.flush(net, runner));
         if runner.times.is_none() {
             return effect;

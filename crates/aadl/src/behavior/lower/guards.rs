@@ -18,8 +18,8 @@ pub struct Guard<'w> {
 }
 
 impl<'w> Emitter<'w, '_> {
-    /// Compiles the guards of some transitions, the highest in rank first. Where they read several shared cells, all but
-    /// the last are copied now, each in a step of its own.
+    /// Compiles the guards of some transitions, the highest in rank first. Where they read several shared cells,
+    /// all but the last are copied now, each in a step of its own.
     pub fn guards(&mut self, transitions: impl Iterator<Item = &'w Transition>) -> Vec<Guard<'w>> {
         let mut transitions: Vec<_> = transitions.collect();
         transitions.sort_by_key(|transition| std::cmp::Reverse(transition.rank()));

@@ -17,7 +17,7 @@ pub struct Inbox {
     pub value: Option<View>,
     /// Whether the last freeze brought something new.
     pub fresh: Option<SlotId>,
-    /// A data port's newest value, and whether it came since the last freeze. One that steps freely has no need of them.
+    /// A data port's newest value, and whether it came since the last freeze. One that steps freely has neither.
     pub latest: Option<View>,
     pub arrived: Option<SlotId>,
     /// It keeps no items where they are all free, so that each can be chosen when it is taken.
@@ -85,7 +85,8 @@ impl World<'_> {
                 && links.count() > 0
                 && actor.data_links.is_empty();
             let may_be_unset = port.uses.is_read_first || (port.is_input && port.uses.is_read && !is_always_free);
-            let value = port.ty.as_ref().map(|ty| net.store(&name, ty, port.span, Exposure::Named, may_be_unset));
+            let exposure = if port.is_service { Exposure::Hidden } else { Exposure::Named };
+            let value = port.ty.as_ref().map(|ty| net.store(&name, ty, port.span, exposure, may_be_unset));
             let dirty = port.uses.is_assigned.then(|| net.flag(format!("{name}'dirty"), false));
             let mut inbox = Inbox { value: value.clone(), rivals, ..Inbox::default() };
             if port.is_input && port.is_queued {

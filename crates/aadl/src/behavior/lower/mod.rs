@@ -17,6 +17,7 @@ mod modes;
 mod open;
 mod plan;
 mod queue;
+mod remote;
 mod steps;
 mod store;
 mod tick;

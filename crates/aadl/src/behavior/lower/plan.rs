@@ -78,6 +78,12 @@ impl Plan {
                 lists.iter().flatten().for_each(|port| plan.is_trigger[port.index()] = true);
             }
         }
+        if actor.dispatch.is_none_or(|dispatch| dispatch.protocol.is_triggered()) {
+            plan.is_trigger
+                .iter_mut()
+                .zip(&program.ports)
+                .for_each(|(is_trigger, port)| *is_trigger |= port.is_service);
+        }
         for state in program.state_ids() {
             let releases = match actor.dispatch {
                 Some(dispatch) if plan.rests_in(state) => plan.releases_in(state, actor, dispatch.protocol, net),

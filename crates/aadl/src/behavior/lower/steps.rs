@@ -65,7 +65,7 @@ fn abandon(world: &World<'_>, runner: &Runner<'_>, code: &Code, fragment: &Fragm
     };
     let mut effect: Vec<_> =
         fragment.slots.clone().map(SlotId::at).map(|slot| Stmt::assign(slot, net.network.slot(slot).initial)).collect();
-    effect.extend(clear([runner.clocks.slack]));
+    effect.extend(clear([runner.clocks.slack, runner.calling]));
     for lock in runner.actor.bindings.iter().flatten().filter_map(|(datum, _)| world.data[datum.index()].lock) {
         effect.extend(when(Expr::equal(lock, runner.id.index() as i64 + 1), vec![Stmt::assign(lock, 0)]));
     }

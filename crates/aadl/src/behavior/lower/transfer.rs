@@ -7,7 +7,7 @@ use super::build::{Builder, branch, clear, less, plus, positive, when};
 use super::queue::Queue;
 use super::store::View;
 use super::world::{Runner, World};
-use crate::behavior::program::PortId;
+use crate::behavior::program::{PortId, Wait};
 use crate::behavior::system::{Dequeue, Link, Origin, Sink, Source};
 
 /// An item that travels along a link if a condition holds.
@@ -122,6 +122,7 @@ impl World<'_> {
         }
         let mut take = self.load(net, runner, port, queue);
         take.extend([inbox.held, inbox.fresh].into_iter().flatten().map(|flag| Stmt::assign(flag, 1)));
+        take.extend(self.answer(runner, port, Wait::ForDispatch));
         let rivals = runner.rivals(port);
         match (runner.actor.queueing[port.index()].dequeue, &inbox.backlog, queue.frozen) {
             (_, Some(backlog), _) => {

@@ -54,6 +54,8 @@ pub struct Runner<'s> {
     pub outboxes: Vec<Outbox>,
     /// The ports that have something to reset or to send when a job ends.
     pub busy_ports: Vec<PortId>,
+    /// Whether it waits for a server, if it makes remote calls.
+    pub calling: Option<SlotId>,
     /// The delayed links that it sends on, and those that it receives from.
     pub delays: [Vec<usize>; 2],
     /// The same for indices into [`World::handovers`].
@@ -225,6 +227,8 @@ impl<'s> World<'s> {
             let inbox = &inboxes[port.index()];
             inbox.held.or(inbox.fresh).or(outboxes[port.index()].dirty).is_some()
         };
+        let calls = program.ports.iter().any(|port| port.is_service && port.is_output);
+        let calling = calls.then(|| net.flag(member(&actor.path, "'calling"), false));
         let busy_ports = program.port_ids().filter(is_busy).collect();
         let (delays, handovers) = Default::default();
         Runner {
@@ -240,6 +244,7 @@ impl<'s> World<'s> {
             inboxes,
             outboxes,
             busy_ports,
+            calling,
             delays,
             handovers,
         }
