@@ -82,3 +82,18 @@ fn ports_write_and_read_a_data_component() {
     assert_eq!(graph.never("w.e & x = 2").can("x = 2 & r.done & r.n = 0").values("r.n", "r.done"), [0, 2]);
     assert_eq!(run("").says("`w.o` may write anything to `x`").values("r.n", "r.done"), [0, 1, 2, 3]);
 }
+
+#[test]
+fn a_component_that_steps_freely_is_split_at_shared_data_alone() {
+    let free = |a: &str, b: &str| {
+        let ports = "x : requires data access Small; y : requires data access Small; o : out event port;";
+        let annex = |actions: &str| format!("variables n : Small; @ s -[]-> done {{ {actions} }};");
+        let design = design().thread("a", ports, "", &annex(a)).thread("b", ports, "", &annex(b));
+        let ends = ["data access x -> a.x", "data access x -> b.x", "data access y -> a.y", "data access y -> b.y"];
+        design.part("x : data Small; y : data Small;").connect(&ends).run()
+    };
+    assert_eq!(free(BARE, BARE).values("x", "a.done & b.done"), [1, 2]);
+    assert_eq!(free(LOCKED, LOCKED).values("x", "a.done & b.done"), [2]);
+    free("n := 1; o!; computation (1 ms); n := 2; x := 1", BARE).never("a.n = 1");
+    assert!(free("x!<; y!<; y!>; x!>", "y!<; x!<; x!>; y!>").deadlocks() && !free(LOCKED, LOCKED).deadlocks());
+}

@@ -140,7 +140,7 @@ impl<'w> Emitter<'w, '_> {
             self.extend(
                 locks.iter().flat_map(|&lock| when(Expr::equal(lock, own), vec![Stmt::assign(lock, 0)])).collect(),
             );
-            self.visible(Sight::Always);
+            self.visible(Sight::Data { datum: data[0], is_locked: false });
         }
     }
 

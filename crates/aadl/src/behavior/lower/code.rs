@@ -33,12 +33,10 @@ pub enum Op {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sight {
+    /// A send or the like, which splits only the job of a dispatched component.
     Always,
     /// An access to data, which counts only if another component can come between.
-    Data {
-        datum: DatumId,
-        is_locked: bool,
-    },
+    Data { datum: DatumId, is_locked: bool },
 }
 
 /// A place between two steps of a transition.
@@ -226,6 +224,7 @@ impl<'o, 'a> Cutter<'o, 'a> {
                     out.extend((*wait != Expr::TRUE).then(|| Stmt::Assume(wait.clone())));
                     continue;
                 }
+                Op::Pause(_, Expr::Const(1)) if self.splits.is_some_and(|splits| !splits(Sight::Always)) => continue,
                 Op::Pause(point, wait) => {
                     out.extend(self.stop(op, point, wait, from(at + 1)));
                     return Known::Yes;

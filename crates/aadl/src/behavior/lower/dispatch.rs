@@ -262,7 +262,8 @@ impl World<'_> {
             (Protocol::Sporadic, Bound::Within(limit)) => limit > times.period,
             _ => true,
         });
-        delays_dispatch || runner.busy_ports.iter().any(|port| runner.outboxes[port.index()].dirty.is_some())
+        let sends = runner.busy_ports.iter().any(|port| runner.outboxes[port.index()].dirty.is_some());
+        delays_dispatch || sends && runner.times.is_some()
     }
 
     /// All that ends a job in `state`, but for setting the control slot.

@@ -28,7 +28,10 @@ impl<'w> Emitter<'w, '_> {
         shared.retain(|Bound { view, .. }| {
             view.ty.is_scalar() && matches!(view.row, Expr::Const(_)) && seen.insert(view.value())
         });
-        if shared.pop().is_none() || shared.is_empty() || self.runner.times.is_none() {
+        // What waits for a true guard has no step to take before it.
+        let program = &self.runner.actor.program;
+        let waits = self.runner.times.is_none() && std::ptr::eq(self.frame.program, program);
+        if shared.pop().is_none() || shared.is_empty() || waits {
             return guards;
         }
         let mut reads = GuardReads::default();

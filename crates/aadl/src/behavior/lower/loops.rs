@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::actions::Operand;
 use super::build::{branch, increment, less, plus, positive};
-use super::code::{Op, may_split, reads, writes};
+use super::code::{Op, Sight, contains, may_split, reads, writes};
 use super::commute::commutes;
 use super::emit::{Bound, Emitter};
 use crate::behavior::program::{Action, Elements, Loop, ObjectId, Value};
@@ -102,7 +102,9 @@ impl<'w> Emitter<'w, '_> {
     pub fn action_set(&mut self, members: &'w [Vec<Action>], span: Span) {
         let members: Vec<_> = members.iter().map(|member| self.perhaps(|e| e.actions(member))).collect();
         let mut writer = FxHashMap::default();
-        let mut is_ordered = self.runner.times.is_none() || !members.iter().any(|member| may_split(member));
+        let shares = |member: &[Op]| contains(member, |op| matches!(op, Op::Visible(Sight::Data { .. })));
+        let splits = |member: &Vec<Op>| if self.runner.times.is_some() { may_split(member) } else { shares(member) };
+        let mut is_ordered = !members.iter().any(splits);
         for (index, member) in members.iter().enumerate() {
             is_ordered &= writes(member).into_iter().all(|slot| writer.insert(slot, index).is_none());
         }

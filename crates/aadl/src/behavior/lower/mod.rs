@@ -74,7 +74,8 @@ pub fn lower(system: &System, timing: Timing) -> Result<Network, Vec<Diagnostic>
                 system.data[datum.index()].is_volatile
                     || careless.get(&datum).is_some_and(|actors| actors.iter().any(is_other))
             }
-            _ => true,
+            Sight::Data { is_locked: false, .. } => true,
+            Sight::Always => dispatcher.runner.times.is_some(),
         };
         dispatcher.add_rules(&mut net);
         steps::add_steps(&world, dispatcher.runner, code, &splits, &mut net);

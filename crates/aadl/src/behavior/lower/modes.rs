@@ -18,7 +18,7 @@ pub struct ModeSlots {
     mode: SlotId,
     /// 0, or one more than the index of the switch that has been asked for.
     request: SlotId,
-    /// The dispatched actors and the machines that are active in only some of its modes.
+    /// The actors and the machines that are active in only some of its modes.
     actors: Vec<ActorId>,
     machines: Vec<MachineId>,
 }
@@ -51,7 +51,7 @@ impl World<'_> {
             let request = net.counter(member(&machine.path, "'request"), machine.switches.len() as i64, 0);
             self.machines.push(ModeSlots { component, mode, request, actors: Vec::new(), machines: Vec::new() });
         }
-        for runner in self.runners.iter().filter(|runner| runner.times.is_some() || !runner.inboxes.is_empty()) {
+        for runner in &self.runners {
             runner.actor.active.iter().for_each(|(machine, _)| self.machines[machine.index()].actors.push(runner.id));
         }
         for (index, inner) in self.system.machines.iter().enumerate() {

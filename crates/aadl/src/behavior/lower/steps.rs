@@ -19,7 +19,8 @@ pub fn add_steps(
 ) {
     let mut locations = code.locations.clone();
     for fragment in &code.fragments {
-        let mut cutter = Cutter::new(runner.control, &mut locations, runner.times.map(|_| splits));
+        let mut cutter =
+            Cutter::new(runner.control, &mut locations, (!runner.actor.program.is_draft).then_some(splits));
         let add = |net: &mut Builder, action: String, guard: Expr, effect: Vec<Stmt>| {
             let effect = if code.havoc.is_empty() { effect } else { [code.havoc.clone(), effect].concat() };
             net.rule(Some(runner.component), action, Some(fragment.span), guard, effect);

@@ -91,7 +91,7 @@ impl Runner<'_> {
     }
 
     pub fn is_running(&self) -> Expr {
-        if self.times.is_some() { at_least(self.control, self.plan.resting) } else { Expr::FALSE }
+        at_least(self.control, self.plan.resting)
     }
 
     /// Whether it has been dispatched, and its job has taken no step yet.
