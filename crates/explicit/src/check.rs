@@ -18,7 +18,7 @@ const SCOUT_FROM: usize = 1 << 16;
 const SCOUT_SHARE: u64 = 128;
 
 /// Once the outcome is known, the search still goes up to this many transitions to look for further findings: few
-/// if properties were asked, and more if findings are all that is asked.
+/// if properties were asked, and more if findings are all that is asked. Those of long states count several times.
 const AFTERTHOUGHT: [u64; 2] = [50_000, 5_000_000];
 
 const UNKNOWN: Answer = Answer { verdict: Verdict::Unknown, trace: None, shortest: true };
@@ -158,9 +158,11 @@ impl Check<'_> {
         let nothing_to_find = !self.job.setting().program.bounds.may_fail && time.iter().all(|time| time.is_settled);
         let afterthought =
             if self.job.setting().pace == Pace::Tuned { AFTERTHOUGHT[usize::from(any_finding)] } else { 0 };
+        let cost = 1 + self.job.search.space.shared.layout.words as u64 / 8;
         let has_marks = any_finding && !self.job.setting().program.network.marks.is_empty();
         let outcome_is_known = (are_decided && (one_fails || is_found || nothing_to_find)) || (any_finding && is_found);
-        outcome_is_known && ((nothing_to_find && !has_marks) || self.job.search.space.transitions() >= afterthought)
+        outcome_is_known
+            && ((nothing_to_find && !has_marks) || self.job.search.space.transitions() * cost >= afterthought)
     }
 
     fn finish(mut self, watched: &[Probe]) -> Result<Checked, InternalError> {

@@ -1,5 +1,7 @@
 //! Which unbounded slots keep taking new values: the likely cause when a search does not end.
 
+use std::convert::Infallible;
+
 use model::{Range, SlotId};
 
 use crate::program::Program;
@@ -27,7 +29,11 @@ impl Growth {
     fn latest(&self, shared: &Shared<'_>) -> Vec<(usize, Range)> {
         let (mut ranges, held) = (self.history[self.history.len() - 1].clone(), shared.states.held());
         let sample = SAMPLE.min(SAMPLE * 64 / (ranges.len() as u32 + 1) + 1);
-        shared.survey(shared.states.keys(held.start.max(held.end.saturating_sub(sample))..held.end), &mut ranges);
+        let Ok(()) = shared.survey::<Infallible>(
+            shared.states.keys(held.start.max(held.end.saturating_sub(sample))..held.end),
+            &mut ranges,
+            || Ok(()),
+        );
         ranges
     }
 

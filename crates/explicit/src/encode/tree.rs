@@ -139,7 +139,7 @@ impl Tree {
                 .insert(&level.store, values, shared)
                 .map_err(|Full(more)| TreeFull::Store { level: height, more })?;
             let (mask, ids) = (id_mask(level.fan), recent.ids());
-            if level.store.len() as u64 > mask + 1 {
+            if level.store.len() as u64 > mask + 1 && ids.iter().any(|&id| u64::from(id) > mask) {
                 return Err(TreeFull::Ids { level: height });
             }
             let (mut read, mut written) = (0, 0);

@@ -34,12 +34,17 @@ impl Shared<'_> {
         }
     }
 
-    /// Widens each `(slot, range)` to cover the slot's values in these states.
-    pub fn survey(&self, keys: impl Iterator<Item = u64>, ranges: &mut [(usize, Range)]) {
-        let Ok(()) = self.in_blocks::<std::convert::Infallible>(keys, |nodes| {
+    /// Widens each `(slot, range)` to cover the slot's values in these states. It gives up once `poll` fails.
+    pub fn survey<E>(
+        &self,
+        keys: impl Iterator<Item = u64>,
+        ranges: &mut [(usize, Range)],
+        poll: impl Fn() -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.in_blocks(keys, |nodes| {
             self.layout.survey(nodes, self.tree.size(), ranges);
-            Ok(())
-        });
+            poll()
+        })
     }
 }
 
@@ -114,7 +119,12 @@ impl Space<'_> {
             .filter(|(_, (field, seen))| !seen.covers(field.range))
             .map(|(slot, (_, &seen))| (slot, seen))
             .collect();
-        self.shared.survey(self.shared.states.all_keys(), &mut ranges);
+        let (states, poll) = (&self.shared.states, || self.shared.setting.budget.poll());
+        // In the order of their ids, neighbours differ least.
+        match states.held() {
+            held if held.start == 0 => self.shared.survey(states.keys(held), &mut ranges, poll)?,
+            _ => self.shared.survey(states.all_keys(), &mut ranges, poll)?,
+        }
         ranges.into_iter().for_each(|(slot, range)| self.widths.see(slot, range));
         if let Some(slot) = self.widths.out_of_bounds() {
             let name = &self.shared.setting.program.network.slots[slot].name;

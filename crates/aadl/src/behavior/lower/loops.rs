@@ -5,7 +5,7 @@ use model::{BinaryOp, Choices, Expr, MarkKind, Range, SlotId, Stmt};
 use rustc_hash::FxHashMap;
 
 use super::actions::Operand;
-use super::build::{branch, increment, less, plus, positive};
+use super::build::{branch, increment, less, plus, positive, when};
 use super::code::{Op, Sight, contains, may_split, reads, writes};
 use super::commute::commutes;
 use super::emit::{Bound, Emitter};
@@ -16,7 +16,7 @@ use crate::behavior::types::Shape;
 /// The most actions whose every order is explored.
 const MOST_ORDERED: i64 = 6;
 /// The same where only the run tells their number, as in nested loops, whose orders multiply.
-const MOST_ORDERED_UNSEEN: i64 = 4;
+const MOST_ORDERED_UNSEEN: i64 = 5;
 
 impl<'w> Emitter<'w, '_> {
     pub fn iterate(&mut self, each: &'w Loop) {
@@ -78,14 +78,21 @@ impl<'w> Emitter<'w, '_> {
             position = self.scratch_slot(range);
             let (taken, choice) = (self.scratch_slot(Range::new(0, (1 << most) - 1)), self.net.local());
             self.push(Stmt::assign(taken, 0));
-            let bit = Expr::binary(BinaryOp::Pow, 2, choice);
-            let is_taken = Expr::binary(BinaryOp::Rem, Expr::binary(BinaryOp::Div, taken, bit.clone()), 2);
-            let any = vec![
-                Stmt::Choose(choice, Choices::Range(Range::new(0, most.min(range.hi.max(1)) - 1))),
-                Stmt::Assume(Expr::all([less(choice, count.clone()), !positive(is_taken)])),
-                Stmt::assign(taken, plus(taken, bit)),
-                Stmt::assign(position, choice),
-            ];
+            // Choosing among the turns that are left, rather than among all, wastes no run on a taken one.
+            let (left, turns) = (Expr::binary(BinaryOp::Sub, count.clone(), done), 0..most.min(range.hi));
+            let choose = |last| {
+                when(
+                    Expr::equal(left.clone(), last + 1),
+                    vec![Stmt::Choose(choice, Choices::Range(Range::new(0, last)))],
+                )
+            };
+            let skip = |at: i64| {
+                let is_taken = Expr::binary(BinaryOp::Rem, Expr::binary(BinaryOp::Div, taken, 1 << at), 2);
+                when(Expr::all([!less(choice, at), positive(is_taken)]), vec![Stmt::assign(choice, plus(choice, 1))])
+            };
+            let mut any: Vec<_> = turns.clone().flat_map(choose).chain(turns.flat_map(skip)).collect();
+            any.push(Stmt::assign(taken, plus(taken, Expr::binary(BinaryOp::Pow, 2, choice))));
+            any.push(Stmt::assign(position, choice));
             let message =
                 format!("the order of these actions may matter, and with more than {most} only one order is tried");
             let next = vec![self.net.mark(MarkKind::Sampled, message, span), Stmt::assign(position, done)];
