@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times a release build. Run it from the project's root, on a quiet machine.
+"""Times a release build. Run it from the project's root, on a quiet machine that has GNU time.
 
     race.py spin [MODEL...]    state spaces beside SPIN, which needs `spin` and `gcc`
     race.py check [MODEL...]   `check` beside `explore`
@@ -47,12 +47,11 @@ class Run(NamedTuple):
 
 
 def timed(command: Sequence[object], folder: Path | None = None) -> Run:
+    # A child of this script would inherit its peak memory, so GNU time stands between them.
+    words = ["time", "--format", "%M", *map(str, command)]
     start = time.perf_counter()
-    words = [str(word) for word in command]
-    with subprocess.Popen(words, cwd=folder, text=True, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as child:
-        output = child.stdout.read() if child.stdout else ""
-        _, status, usage = os.wait4(child.pid, 0)
-    return Run(time.perf_counter() - start, usage.ru_maxrss / 1024, os.waitstatus_to_exitcode(status), output)
+    done = subprocess.run(words, cwd=folder, text=True, capture_output=True, check=False)
+    return Run(time.perf_counter() - start, int(done.stderr.split()[-1]) / 1024, done.returncode, done.stdout)
 
 
 def median(command: Sequence[object], runs: int = 5, folder: Path | None = None) -> Run:

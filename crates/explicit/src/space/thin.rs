@@ -155,7 +155,9 @@ impl RunAhead {
                 }
                 let successor = &words[start..][..width];
                 let cached = &mut cache[cache_position(successor)];
-                if (*cached as usize) < ids.len() && words[*cached as usize * width..][..width] == *successor {
+                if (*cached as usize) < ids.len()
+                    && words[*cached as usize * width..].iter().zip(successor).all(|(a, b)| a == b)
+                {
                     targets.push(ids[*cached as usize]);
                     words.truncate(start);
                 } else {
@@ -179,14 +181,19 @@ impl RunAhead {
         if width == 1 {
             return Ok(guesses.to_vec());
         }
-        let (mut nodes, mut changes) = (Vec::new(), Vec::with_capacity(guesses.len()));
+        let (mut nodes, mut changes, mut changed) = (Vec::new(), vec![[0; 2]; guesses.len()], 0);
         shared.tree.unfold(shared.states.keys(base..base + 1), &mut nodes);
         for words in guesses.chunks_exact(width) {
-            let last = (0..width).rfind(|&word| words[word] != nodes[word]).unwrap_or(0);
-            let changed = (0..=last).filter(|&word| words[word] != nodes[word] || word == last);
-            changes.extend(changed.map(|word| [place(word, word == last), words[word]]));
+            let start = changed;
+            for (word, (&value, &old)) in words.iter().zip(&nodes).enumerate() {
+                changes[changed] = [place(word, false), value];
+                changed += usize::from(value != old);
+            }
+            // A guess that equals `base` keeps its last word as its one change.
+            changed = changed.max(start + 1);
+            changes[changed - 1][0] |= place(0, true);
         }
-        let mut ends = [changes.len() as u32];
+        let mut ends = [changed as u32];
         shared.tree.fold(&nodes, &mut changes, &mut ends, &mut worker.folding, false).map_err(Pause::Tree)?;
         Ok(changes[..count].iter().map(|change| change[1]).collect())
     }

@@ -11,7 +11,7 @@ use memmap2::MmapRaw;
 const HUGE_PAGE: usize = 2 << 20;
 
 /// Below this, a half-used huge page would be much of the column.
-const HUGE_FROM: usize = 2 * HUGE_PAGE;
+const HUGE_FROM: usize = 3 << 20;
 
 /// Memory is given back in multiples of this, which every page size divides.
 pub const RELEASE_BYTES: usize = 1 << 19;

@@ -42,11 +42,11 @@ impl Store {
         }
         // Small tables grow fast, which saves time. Large ones grow slowly, which saves memory.
         let wanted = match old.buckets {
-            ..4096 => old.buckets * 4 + 3,
-            4096..30_000 => old.buckets * 2 + 1,
-            _ => old.buckets / 2 * 3,
+            ..60_000 => old.buckets * 4 + 3,
+            60_000..120_000 => old.buckets * 2 + 1,
+            _ => old.buckets / 3 * 4,
         };
-        let least = (needed * 5 / 4 / LANES + 2).max(old.buckets + old.buckets / 8);
+        let least = (needed * 6 / 5 / LANES + 2).max(old.buckets + old.buckets / 8);
         let buckets = wanted.max(least).min(old.buckets.saturating_add(spare / old.bytes(1)));
         if buckets < least {
             return Err(Cramped::Memory);

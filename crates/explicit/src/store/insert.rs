@@ -70,7 +70,7 @@ impl Vectorised for Appending<'_> {
         let (table, first, mut present) = (&store.table, store.len(), None);
         let fetch = |key: &u64| table.fetch::<true>(home(*key, table.buckets) * LANES);
         keys.iter().take(AHEAD).for_each(fetch);
-        for (at, (&key, cell)) in keys.iter().zip(&store.keys[first..]).enumerate() {
+        for (at, (&key, cell)) in keys.iter().zip(store.cells_from(first)).enumerate() {
             keys.get(at + AHEAD).into_iter().for_each(fetch);
             let (lane, is_new) = table.place(compare, key, home(key, table.buckets), false);
             if !is_new {
@@ -127,7 +127,7 @@ impl Vectorised for Insertion<'_> {
         }
         add(&store.counts.claimed, fresh.wrapping_sub(absent), shared);
         let first = add(&store.counts.len, fresh, shared);
-        for (cell, &position) in store.keys[first..first + fresh].iter().zip(&missing[..fresh]) {
+        for (cell, &position) in store.cells_from(first)[..fresh].iter().zip(&missing[..fresh]) {
             cell.store(keys[position as usize], Relaxed);
         }
         if let Some(known) = table.ids.as_deref() {

@@ -39,8 +39,9 @@ struct Counts {
 
 pub struct Store {
     table: Table,
-    /// The keys by id.
+    /// The keys by id, from `base` on.
     keys: Column<AtomicU64>,
+    base: usize,
     /// The keys before this id are in the table alone.
     released: usize,
     counts: Counts,
@@ -64,9 +65,9 @@ impl Table {
         buckets * LANES * if self.ids.is_some() { 12 } else { 8 }
     }
 
-    /// Past four fifths, too many lookups need a second cache line.
+    /// Past five sixths, too many lookups need a second cache line.
     fn capacity(buckets: usize) -> usize {
-        (buckets * LANES / 5 * 4).min(MAX_KEYS)
+        (buckets * LANES / 6 * 5).min(MAX_KEYS)
     }
 
     #[inline(always)]
@@ -93,7 +94,7 @@ impl Store {
     pub fn new(with_ids: bool) -> Result<Self, Stop> {
         let buckets = 15;
         let keys = Column::new(Table::capacity(buckets))?;
-        Ok(Self { table: Table::new(buckets, with_ids)?, keys, released: 0, counts: Counts::default() })
+        Ok(Self { table: Table::new(buckets, with_ids)?, keys, base: 0, released: 0, counts: Counts::default() })
     }
 
     #[inline(always)]
@@ -108,12 +109,17 @@ impl Store {
 
     #[inline(always)]
     pub fn key(&self, id: Id) -> u64 {
-        self.keys[id as usize].load(Relaxed)
+        self.keys[id as usize - self.base].load(Relaxed)
     }
 
     #[inline(always)]
     pub fn keys(&self, ids: Range<Id>) -> impl ExactSizeIterator<Item = u64> {
-        self.keys[ids.start as usize..ids.end as usize].iter().map(|key| key.load(Relaxed))
+        self.cells_from(ids.start as usize)[..ids.len()].iter().map(|key| key.load(Relaxed))
+    }
+
+    #[inline(always)]
+    fn cells_from(&self, id: usize) -> &[AtomicU64] {
+        &self.keys[id - self.base..]
     }
 
     /// The ids for which [`Self::key`] still answers.
@@ -124,11 +130,18 @@ impl Store {
     /// Promises that no key before `id` will be asked for by its id.
     #[inline]
     pub fn release_before(&mut self, id: Id) {
-        const STRIDE: usize = 4 * column::RELEASE_BYTES / size_of::<u64>();
-        let end = id as usize / STRIDE * STRIDE;
-        if end > self.released {
-            self.keys.release(self.released..end);
-            self.released = end;
+        const STRIDE: usize = column::RELEASE_BYTES / size_of::<u64>();
+        let (id, live) = (id as usize, self.len() - id as usize);
+        if id - self.base >= STRIDE / 2 && live <= STRIDE / 16 {
+            // A thin frontier moves back to pages that are already there, rather than on to fresh ones.
+            let moved = self.keys.iter().zip(&self.cells_from(id)[..live]);
+            moved.for_each(|(to, from)| to.store(from.load(Relaxed), Relaxed));
+            self.keys.release(STRIDE..id - self.base + live);
+            (self.base, self.released) = (id, id);
+        } else if id >= self.released + 4 * STRIDE {
+            let end = (id - self.base) / (4 * STRIDE) * (4 * STRIDE);
+            self.keys.release(self.released - self.base..end);
+            self.released = self.base + end;
         }
     }
 
@@ -146,9 +159,9 @@ impl Store {
     /// For a store that was filled with the keys of another in no order: names the ids in `held` as that one did.
     pub fn renumber(&mut self, first: Id, held: &[u64]) {
         debug_assert!(self.table.ids.is_none() && first as usize + held.len() == self.len());
-        self.keys[first as usize..].iter().zip(held).for_each(|(cell, &key)| cell.store(key, Relaxed));
-        self.released = 0;
-        self.release_before(first);
+        (self.base, self.released) = (first as usize, first as usize);
+        self.keys.release(0..self.keys.len());
+        self.keys.iter().zip(held).for_each(|(cell, &key)| cell.store(key, Relaxed));
     }
 }
 

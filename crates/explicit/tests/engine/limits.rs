@@ -279,3 +279,14 @@ fn thin_levels_with_edges_to_old_states_keep_counts_and_traces() {
         assert_eq!((found.states, found.transitions, found.depth), (20_001, 20_000 + 20_001 + 41 + 20, 20 * 901 + 1));
     }
 }
+
+#[test]
+fn a_thin_search_that_has_dropped_its_past_can_still_be_repacked() {
+    let mut network = Network::new("long");
+    let x = counter(&mut network, "x", 200_000);
+    let late = slot(&mut network, "late", Range::ALL, 0);
+    rule(&mut network, Expr::equal(x, 150_000), vec![Stmt::assign(late, i64::MIN)]);
+    rule(&mut network, Expr::equal(x, 200_000), vec![Stmt::assign(x, 7), Stmt::assign(late, 0)]);
+    let found = explicit::explore(&network, &options(Pace::Eager, 1)).unwrap();
+    assert_eq!((found.states, found.deadlocks, found.gaps), (200_001 + 50_001, 0, vec![]));
+}
