@@ -11,6 +11,7 @@ A MODEL is named like "ring 9 7": see families.py. ARCHCHECK names another binar
 import json
 import os
 import re
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -25,7 +26,8 @@ from network import aadl, promela
 BINARY = Path(os.environ.get("ARCHCHECK", "target/release/archcheck")).resolve()
 MODELS = (
     "ring 9 7", "philosophers 8", "cell 4 2",
-    "ring 30 4", "ring 60 3", "ring 300 2", "counter 1000000", "counter 1000000 2", "relay 100 5000",
+    "ring 30 4", "ring 60 3", "ring 300 2", "ring 500 2",
+    "counter 1000000", "counter 1000000 2", "relay 100 5000",
 )
 # An invariant and a response property that both hold, so that each needs the whole state space.
 PROPERTIES = {
@@ -58,8 +60,8 @@ def median(command: Sequence[object], runs: int = 5, folder: Path | None = None)
     return sorted(timed(command, folder) for _ in range(runs))[runs // 2]
 
 
-def ours(*words: object) -> Run:
-    run = median([BINARY, *words, "--json"])
+def ours(*words: object, runs: int = 5) -> Run:
+    run = median([BINARY, *words, "--json"], runs)
     if run.code:
         sys.exit(f"archcheck {' '.join(map(str, words))} exited {run.code}")
     return run
@@ -107,9 +109,11 @@ def check(names: Sequence[str], folder: Path) -> None:
         eating = " or ".join(f"{part}.Eating" for part in network.parts if part.startswith("p"))
         first = next((part for part in network.parts if part.startswith("storer")), "")
         for threads in (1, 2):
-            base = ours("explore", path, "--threads", threads).seconds
             formulas = (text.format(size=size, eating=eating, first=first) for text in PROPERTIES[family])
-            times = [ours("check", path, "-p", formula, "--threads", threads).seconds for formula in formulas]
+            jobs = [["explore"], *(["check", "-p", formula] for formula in formulas)]
+            # In turns, so that a slow spell of the machine hits all three alike.
+            rounds = [[ours(*job, path, "--threads", threads, runs=1).seconds for job in jobs] for _ in range(7)]
+            base, *times = (statistics.median(column) for column in zip(*rounds, strict=True))
             ratios = " | ".join(f"{seconds / base:.2f}x" for seconds in times)
             print(f"| `{name}` | {threads} | {base:.3f} s | {ratios} |", flush=True)
 
