@@ -14,7 +14,7 @@ use crate::store::Id;
 use crate::{Coverage, Gap, InternalError, Options, Pace};
 
 /// The most errors that get a trace.
-const MAX_ERRORS: usize = 20;
+pub const MAX_ERRORS: usize = 20;
 
 pub struct Job<'a> {
     pub search: Search<'a>,

@@ -22,3 +22,4 @@ pub use answer::{Answer, Checked, Coverage, Delay, Extreme, Gap, InternalError, 
 pub use check::check;
 pub use delay::delay;
 pub use explore::explore;
+pub use job::MAX_ERRORS;

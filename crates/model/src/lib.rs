@@ -2,6 +2,7 @@
 
 mod expr;
 mod interpreter;
+pub mod interval;
 mod network;
 mod operator;
 mod prepare;

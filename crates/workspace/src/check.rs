@@ -14,9 +14,6 @@ use crate::{Asked, Counts, Ending, Finding, Input, Report, Search, Verdict, cove
 
 const NO_ERROR: &str = "no run-time error";
 
-/// The most run-time errors that get a trace each.
-const MAX_ERRORS: usize = 20;
-
 impl From<explicit::Verdict> for Verdict {
     fn from(verdict: explicit::Verdict) -> Self {
         match verdict {
@@ -130,15 +127,15 @@ fn finding(
 }
 
 pub(crate) fn report_errors(errors: &[model::Trace], narrator: &mut Narrator, report: &mut Report) -> Done {
-    for error in errors.iter().take(MAX_ERRORS) {
+    for error in errors {
         let trace = narrator.tell(error, &[])?;
         let reason = if let Ending::Error(message) = &trace.ending { Some(message.clone()) } else { None };
         let name = reason.as_ref().and_then(|reason| reason.split_once(':')).map(|(kind, _)| format!("no {kind}"));
         let result = Finding::new(name.as_deref().unwrap_or(NO_ERROR), Verdict::Fails, reason);
         report.results.push(Finding { trace: Some(trace), ..result });
     }
-    if errors.len() > MAX_ERRORS {
-        let message = format!("{} more run-time errors are not shown", errors.len() - MAX_ERRORS);
+    if errors.len() >= explicit::MAX_ERRORS {
+        let message = format!("only the first {} run-time errors are shown, and there may be more", errors.len());
         report.diagnostics.push(Diagnostic::warning(message));
     }
     Ok(())

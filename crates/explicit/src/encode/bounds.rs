@@ -2,10 +2,8 @@
 //!
 //! It starts from the declared ranges and only narrows, so it may stop after any round.
 
-use model::{BinaryOp, Expr, Network, Place, Range, Rule, SlotId, Stmt};
+use model::{BinaryOp, Expr, Network, Place, Range, Rule, SlotId, Stmt, interval};
 use rustc_hash::FxHashMap;
-
-use super::interval;
 
 /// Each round carries a bound through one more copy.
 const ROUNDS: usize = 4;

@@ -1,7 +1,6 @@
 //! From a state to a 64-bit key and back: slots are packed into words, and several words are folded into one.
 
 pub mod bounds;
-pub mod interval;
 mod layout;
 mod sample;
 mod tree;

@@ -2,7 +2,6 @@
 
 use rustc_hash::FxHashMap;
 
-use super::bounds;
 use super::flow::{Flow, Location, Origin, RuleFlow, Use, ValueId};
 use crate::{BinaryOp, Choices, Expr, LocalId, Network, Place, Range, Rule, SlotId, Stmt, UnaryOp};
 
@@ -157,7 +156,7 @@ impl<'a> Builder<'a> {
         let (left, right) = (self.flow.value(a).range, self.flow.value(b).range);
         let inputs =
             vec![(a, Use::Binary { op, other: b, is_left: true }), (b, Use::Binary { op, other: a, is_left: false })];
-        let result = self.flow.add(Origin::Computed, bounds::binary(op, left, right), inputs);
+        let result = self.flow.add(Origin::Computed, crate::interval::binary(op, left, right).0, inputs);
         match op {
             BinaryOp::Div | BinaryOp::Rem | BinaryOp::Mod | BinaryOp::FloatDiv if right.contains(0) => {
                 self.observe(Some((b, Use::Truth)));
@@ -241,11 +240,7 @@ impl<'a> Builder<'a> {
         let mut changing = Vec::new();
         for statement in body {
             statement.writes(&mut |slot| changing.push(Variable::Slot(slot)));
-            statement.walk(&mut |inner| {
-                if let Stmt::Assign(Place::Local(local), _) | Stmt::Choose(local, _) = inner {
-                    changing.push(Variable::Local(*local));
-                }
-            });
+            statement.writes_locals(&mut |local| changing.push(Variable::Local(local)));
         }
         changing.sort_unstable();
         changing.dedup();

@@ -1,7 +1,6 @@
 //! Makes a network cheaper to search without changing a verdict: dead values are forgotten, and free values get
 //! representatives. Rules keep their numbers, and a run of the prepared network is a run of the original.
 
-mod bounds;
 mod builder;
 mod flow;
 mod forget;

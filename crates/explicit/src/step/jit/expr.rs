@@ -5,11 +5,10 @@ use std::mem::offset_of;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I64};
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
-use model::{BinaryOp, Expr, Range, SlotId, UnaryOp};
+use model::{BinaryOp, Expr, Range, SlotId, UnaryOp, interval};
 
 use super::emitter::{Base, Emitter, Name, Number};
 use super::runtime::{self, Frame, status};
-use crate::encode::interval;
 use crate::program::{Site, can_fail};
 
 /// A condition, decided while compiling if it can be.

@@ -6,12 +6,12 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
 use cranelift_frontend::Variable;
-use model::{BinaryOp, Expr, MAX_ITERATIONS, MarkId, Place, Rule, RuleId, SlotId, Stmt};
+use model::{BinaryOp, Expr, MAX_ITERATIONS, MarkId, Place, Rule, RuleId, SlotId, Stmt, interval};
 
 use super::emitter::{Base, Binding, Emitter, Name, Number, trusted};
 use super::expr::Truth;
 use super::runtime::{self, Frame, status};
-use crate::encode::{interval, place};
+use crate::encode::place;
 use crate::program::{Site, can_fail, flag};
 
 /// Where a statement stands.

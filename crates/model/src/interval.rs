@@ -1,6 +1,6 @@
 //! Interval arithmetic. A result covers every evaluation that does not fail.
 
-use model::{BinaryOp, Expr, Range, UnaryOp};
+use crate::{BinaryOp, Expr, Range, UnaryOp};
 
 /// The range of a result, and whether the exact one can lie outside 64 bits.
 pub fn binary(op: BinaryOp, a: Range, b: Range) -> (Range, bool) {
@@ -80,7 +80,7 @@ mod tests {
                 let (range, overflows) = binary(op, left, right);
                 match op.apply(a[1], b[1]) {
                     Ok(value) => assert!(range.contains(value), "{a:?} {op:?} {b:?}"),
-                    Err(failure) => assert!(failure != model::Failure::TooLarge || overflows, "{a:?} {op:?} {b:?}"),
+                    Err(failure) => assert!(failure != crate::Failure::TooLarge || overflows, "{a:?} {op:?} {b:?}"),
                 }
                 if op.is_comparison() && op.apply(a[1], b[1]) == Ok(1) {
                     assert!(satisfying(op, left, right).is_some_and(|kept| kept.contains(a[1])));
