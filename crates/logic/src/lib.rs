@@ -4,6 +4,7 @@ mod branching;
 mod ctl;
 mod formula;
 mod lexer;
+mod linear;
 mod list;
 mod parser;
 mod prefix;
@@ -11,4 +12,5 @@ mod vacuity;
 
 pub use ctl::{Ctl, Paths};
 pub use formula::{Arithmetic, Comparison, Formula, Node, Temporal};
+pub use linear::{Atom, Automaton, Edge, Formulas, Lasso, Ltl, Op, System};
 pub use list::{Property, parse_list, parse_one};

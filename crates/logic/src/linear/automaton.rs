@@ -1,0 +1,31 @@
+//! Automata on infinite words, with generalised Büchi acceptance on the edges.
+
+use fixedbitset::FixedBitSet;
+
+use super::Atom;
+
+/// It accepts a word that has a run from state 0 on which each acceptance set comes up again and again.
+#[derive(Clone, Debug, Default)]
+pub struct Automaton {
+    /// The edges out of each state. There is always a state 0.
+    pub states: Vec<Vec<Edge>>,
+    /// How many acceptance sets there are.
+    pub sets: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Edge {
+    /// The values that the letter must give these atoms, in the order of the atoms.
+    pub guard: Vec<(Atom, bool)>,
+    pub target: u32,
+    /// The acceptance sets that it belongs to.
+    pub marks: FixedBitSet,
+}
+
+impl Automaton {
+    /// Whether one edge of this state accepts whatever follows, so that a finite word which leads here is a proof.
+    pub fn is_sink(&self, state: u32) -> bool {
+        let accepts_all = |edge: &Edge| edge.guard.is_empty() && edge.marks.count_ones(..) == self.sets;
+        self.states[state as usize].iter().any(|edge| edge.target == state && accepts_all(edge))
+    }
+}
