@@ -95,6 +95,8 @@ pub struct Program<'n> {
     pub probes: Vec<Expr>,
     /// How many of the probes a graph keeps for each state.
     pub labelled: usize,
+    /// Whether a graph keeps the rule of each edge.
+    pub is_tagged: bool,
     probe_bits: FxHashMap<Expr, Probe>,
     /// A mask over a state's flags: the probes that can fail, or that ask whether the state is idle.
     pub delicate: Vec<u64>,
@@ -111,6 +113,7 @@ impl<'n> Program<'n> {
             rule_sizes: network.rules.iter().map(Rule::size).collect(),
             probes: Vec::new(),
             labelled: 0,
+            is_tagged: false,
             probe_bits: FxHashMap::default(),
             delicate: vec![0],
             ended: None,

@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use base::Stop;
+use model::RuleId;
 
 use crate::program::{Probe, Program, flag};
 use crate::store::{Column, Id};
@@ -17,6 +18,8 @@ pub struct Graph {
     label_bytes: usize,
     flag_words: usize,
     edges: Column<AtomicU32>,
+    /// The rule of each edge, if the program is tagged.
+    tags: Option<Column<AtomicU32>>,
     edge_count: AtomicUsize,
 }
 
@@ -29,6 +32,7 @@ impl Graph {
             label_bytes,
             flag_words: program.flag_words(),
             edges: Column::new(1024)?,
+            tags: program.is_tagged.then(|| Column::new(1024)).transpose()?,
             edge_count: AtomicUsize::new(0),
         })
     }
@@ -39,7 +43,8 @@ impl Graph {
     }
 
     pub fn make_room_for_edges(&mut self) -> Result<(), Stop> {
-        self.edges.extend_to(self.edge_count().max(self.edges.len()) * 2)
+        let edges = self.edge_count().max(self.edges.len()) * 2;
+        self.tags.iter_mut().chain([&mut self.edges]).try_for_each(|column| column.extend_to(edges))
     }
 
     pub fn has_room_for(&self, edges: usize) -> bool {
@@ -52,14 +57,18 @@ impl Graph {
     }
 
     pub fn bytes(&self, states: usize) -> usize {
-        states * (size_of::<u64>() + self.label_bytes) + self.edge_count() * size_of::<Id>()
+        let edge_bytes = size_of::<Id>() + self.tags.as_ref().map_or(0, |_| size_of::<RuleId>());
+        states * (size_of::<u64>() + self.label_bytes) + self.edge_count() * edge_bytes
     }
 
     /// Stores a batch of states from `first` on, unless its edges do not fit.
-    pub fn record(&self, first: Id, ends: &[u32], targets: &[Id], flags: &[u64]) -> Option<()> {
+    pub fn record(&self, first: Id, ends: &[u32], targets: &[Id], tags: &[RuleId], flags: &[u64]) -> Option<()> {
         let offset = self.edge_count.fetch_add(targets.len(), Relaxed);
         let cells = self.edges.get(offset..offset + targets.len())?;
         cells.iter().zip(targets).for_each(|(cell, &target)| cell.store(target, Relaxed));
+        if let Some(cells) = &self.tags {
+            cells[offset..].iter().zip(&tags[..targets.len()]).for_each(|(cell, tag)| cell.store(tag.0, Relaxed));
+        }
         let mut start = 0;
         for (span, &end) in self.spans[first as usize..].iter().zip(ends) {
             span.store((offset as u64 + u64::from(start)) << COUNT_BITS | u64::from(end - start), Relaxed);

@@ -172,6 +172,7 @@ impl RunAhead {
             next_ids.push(next_id);
             at += 1;
         }
+        std::mem::swap(&mut steps.tags, stepper.tags());
     }
 
     /// The keys of the last `count` states, each folded as changes to the stored state `base`.
@@ -221,7 +222,7 @@ impl RunAhead {
         }
         let (ends, flags) = (&self.ends[..done], &self.flags[..done]);
         let targets = &self.targets[..ends.last().map_or(0, |&end| end as usize)];
-        shared.graph.iter().for_each(|graph| _ = graph.record(first, ends, targets, flags));
+        shared.graph.iter().for_each(|graph| _ = graph.record(first, ends, targets, &worker.steps.tags, flags));
         worker.transitions += targets.len() as u64;
         let starts = [0].iter().chain(ends);
         let stuck = starts.zip(ends).zip(flags).filter(|((start, end), _)| start == end);

@@ -140,7 +140,9 @@ impl Worker {
         }
         let flags = &self.steps.flags[..done * self.seen.len()];
         if let Some(graph) = &shared.graph {
-            graph.record(ids.start, &self.steps.ends, self.recent.ids(), flags).ok_or(Pause::Edges)?;
+            graph
+                .record(ids.start, &self.steps.ends, self.recent.ids(), &self.steps.tags, flags)
+                .ok_or(Pause::Edges)?;
         }
         if !matches!(self.seen[..], [seen] if flags.iter().fold(seen, |all, word| all | word) == seen) {
             self.note_flags(ids.start, done);

@@ -18,6 +18,7 @@ pub struct Interpreted<'a> {
     state: State,
     rules: Vec<RuleId>,
     next: Vec<u64>,
+    tags: Vec<RuleId>,
     /// About a unit for each ten nanoseconds spent.
     pub work: u64,
     /// Gives up within a state once `work` is past this.
@@ -35,6 +36,7 @@ impl<'a> Interpreted<'a> {
             state: Vec::new(),
             rules: Vec::new(),
             next: Vec::new(),
+            tags: Vec::new(),
             work: 0,
             patience: u64::MAX,
         }
@@ -76,6 +78,10 @@ impl Stepper for Interpreted<'_> {
         0
     }
 
+    fn tags(&mut self) -> &mut Vec<RuleId> {
+        &mut self.tags
+    }
+
     fn expand(
         &mut self,
         id: Id,
@@ -85,7 +91,7 @@ impl Stepper for Interpreted<'_> {
         probes: &mut [u64],
         hits: &mut [Id],
     ) -> Expansion {
-        let Self { program, layout, budget, interpreter, state, rules, next, work, patience } = self;
+        let Self { program, layout, budget, interpreter, state, rules, next, tags, work, patience } = self;
         layout.unpack(words, state);
         *work += (state.len() / 8 + program.groups.len() + program.probes.len()) as u64;
         let mut found = Expansion { end: start, flags: flag::EXPANDED, idle: true };
@@ -121,6 +127,7 @@ impl Stepper for Interpreted<'_> {
                         Ok(length) => found.end += length,
                         Err(flag) => return ControlFlow::Break(flag),
                     }
+                    tags.extend(program.is_tagged.then_some(rule));
                     match program.network.is_tick(rule) {
                         true => found.flags |= flag::TICKS,
                         false => found.idle = false,

@@ -6,6 +6,7 @@ mod jit;
 use base::{Budget, Stop};
 pub use interpret::Interpreted;
 pub use jit::Code;
+use model::RuleId;
 
 use crate::program::{Program, flag};
 use crate::store::Id;
@@ -19,6 +20,8 @@ pub struct Steps {
     pub out: Vec<u64>,
     /// For each state, where its successors or changes end.
     pub ends: Vec<u32>,
+    /// The rule of each successor, if the program is tagged.
+    pub tags: Vec<RuleId>,
     /// For each state, [`Program::flag_words`] words.
     pub flags: Vec<u64>,
     /// For each site, the first state that reached it.
@@ -48,6 +51,9 @@ pub trait Stepper {
     /// How many words of output must be free before a state is expanded.
     fn reserve(&self) -> usize;
 
+    /// The rule of each successor that it has written, if the program is tagged.
+    fn tags(&mut self) -> &mut Vec<RuleId>;
+
     /// Writes the state's successors into `out` from `start` on, and sets `probes`.
     fn expand(
         &mut self,
@@ -73,7 +79,7 @@ pub struct Input<'a> {
 impl Steps {
     pub fn new(program: &Program<'_>) -> Self {
         let hits = vec![Id::MAX; program.sites().count()];
-        Self { out: Vec::new(), ends: Vec::new(), flags: Vec::new(), hits, stuck: 0 }
+        Self { out: Vec::new(), ends: Vec::new(), tags: Vec::new(), flags: Vec::new(), hits, stuck: 0 }
     }
 
     #[inline(always)]
@@ -103,9 +109,11 @@ impl Steps {
         while at < input.count && used < BATCH_WORDS {
             let (id, words) = (input.first + at as Id, &input.nodes[at * input.size..][..input.size]);
             let flags = &mut self.flags[at * flag_words..][..flag_words];
+            let tagged = stepper.tags().len();
             let found = stepper.expand(id, words, &mut self.out, used, flags, &mut self.hits);
             if found.flags & flag::GIVEN_UP != 0 {
                 self.recover(id, found.flags, budget)?;
+                stepper.tags().truncate(tagged);
                 continue;
             }
             flags[0] |= found.flags;
@@ -120,6 +128,7 @@ impl Steps {
             (used, at) = (found.end, at + 1);
             self.ends.push((used >> u32::from(input.size > 1)) as u32);
         }
+        std::mem::swap(&mut self.tags, stepper.tags());
         Ok(())
     }
 

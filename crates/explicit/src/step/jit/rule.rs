@@ -261,6 +261,11 @@ impl Emitter<'_> {
             Truth::Always(_) => self.plus(out, i64::from(length) * 8),
         };
         self.code.def_var(self.out, end);
+        if let Some(rule) = self.rule.filter(|_| self.program.is_tagged) {
+            let kept = self.bit(enabled);
+            let arguments = [self.constant(rule.0.into()), self.code.ins().uextend(I64, kept)];
+            self.call(runtime::tag as *const (), &arguments);
+        }
     }
 
     fn times(&mut self, value: Value, factor: i64) -> Value {

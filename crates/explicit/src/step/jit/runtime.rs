@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use base::Budget;
 use cranelift_jit::JITModule;
-use model::{BinaryOp, Choices, Failure, MAX_COMBINATIONS, Network, UnaryOp};
+use model::{BinaryOp, Choices, Failure, MAX_COMBINATIONS, Network, RuleId, UnaryOp};
 
 use crate::program::{Program, flag};
 use crate::step::{Expansion, Stepper};
@@ -26,6 +26,7 @@ pub struct Frame<'a> {
     odometer: &'a mut Vec<(u64, u64)>,
     /// How many runs of the rule are finished.
     runs: u32,
+    tags: Vec<RuleId>,
     network: &'a Network,
     budget: &'a Budget,
 }
@@ -82,10 +83,10 @@ impl<'a> Code<'a> {
     #[inline]
     pub fn stepper<'s>(&'s self, odometer: &'s mut Vec<(u64, u64)>, budget: &'s Budget) -> impl Stepper + 's {
         let (hits, limit, network) = (std::ptr::null_mut(), std::ptr::null_mut(), self.program.network);
-        Compiled {
-            code: self,
-            frame: Frame { flags: 0, id: 0, hits, limit, result: 0, depth: 0, odometer, runs: 0, network, budget },
-        }
+        let tags = Vec::new();
+        let frame =
+            Frame { flags: 0, id: 0, hits, limit, result: 0, depth: 0, odometer, runs: 0, tags, network, budget };
+        Compiled { code: self, frame }
     }
 }
 
@@ -109,6 +110,11 @@ impl Stepper for Compiled<'_> {
     #[inline(always)]
     fn reserve(&self) -> usize {
         self.code.parts.reserve
+    }
+
+    #[inline(always)]
+    fn tags(&mut self) -> &mut Vec<RuleId> {
+        &mut self.frame.tags
     }
 
     #[inline(always)]
@@ -175,6 +181,14 @@ pub extern "C" fn binary(frame: &mut Frame<'_>, op: &BinaryOp, a: i64, b: i64) -
 
 pub extern "C" fn unary(frame: &mut Frame<'_>, op: &UnaryOp, a: i64) -> i64 {
     frame.keep(op.apply(a))
+}
+
+/// Notes the rule of a successor, which is `kept` once or not at all.
+pub extern "C" fn tag(frame: &mut Frame<'_>, rule: usize, kept: usize) -> i64 {
+    let before = frame.tags.len();
+    frame.tags.push(RuleId(rule as u32));
+    frame.tags.truncate(before + kept);
+    0
 }
 
 /// Starts a rule that has choices.
