@@ -44,12 +44,15 @@ Examples:
     Check {
         #[command(flatten)]
         model: Model,
-        /// A CTL property, such as 'AG (a.Asking -> AF a.Served)'; may be repeated
+        /// A CTL, LTL or PSL property, such as 'AG (a.Asking -> AF a.Served)'; may be repeated
         #[arg(short, long, value_name = "FORMULA", allow_hyphen_values = true)]
         property: Vec<String>,
         /// A file of `name: formula;` entries; may be repeated
         #[arg(long, value_name = "FILE")]
         properties: Vec<PathBuf>,
+        /// Count only runs on which no component stays able to step for ever without stepping
+        #[arg(long)]
+        fair: bool,
         /// Save the first counterexample, or else the first witness, for `simulate --replay`
         #[arg(long, value_name = "FILE")]
         trace: Option<PathBuf>,
@@ -247,6 +250,6 @@ impl Search {
     pub fn search(&self) -> workspace::Search {
         let Self { threads, timeout, max_memory, max_states, engine: Engine::Auto | Engine::Explicit, .. } = *self;
         let budget = Budget { timeout, max_memory, max_states, ..Budget::default() };
-        workspace::Search { execution: self.execution.execution(), threads, budget, on_start: None }
+        workspace::Search { execution: self.execution.execution(), threads, budget, fair: false, on_start: None }
     }
 }

@@ -40,9 +40,12 @@ fn run(invocation: &Invocation) -> Report {
         Command::Explore { model, search } => {
             searching(&model.input(), search.search(), invocation.json, Request::Explore)
         }
-        Command::Check { model, search, .. } => searching(&model.input(), search.search(), invocation.json, |search| {
-            Request::Check(search, invocation.asked.clone())
-        }),
+        Command::Check { model, search, fair, .. } => {
+            let search = Search { fair: *fair, ..search.search() };
+            searching(&model.input(), search, invocation.json, |search| {
+                Request::Check(search, invocation.asked.clone())
+            })
+        }
         Command::Delay { model, search, from, to, .. } => {
             searching(&model.input(), search.search(), invocation.json, |search| Request::Delay {
                 search,

@@ -42,6 +42,8 @@ pub struct Search {
     /// The default is every core.
     pub threads: Option<usize>,
     pub budget: Budget,
+    /// Weak fairness: no component stays able to step for ever without stepping.
+    pub fair: bool,
     /// Called once the model is ready. Only from then on is the budget heeded.
     pub on_start: Option<Arc<dyn Fn() + Send + Sync>>,
 }
