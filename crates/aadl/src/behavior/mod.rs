@@ -7,15 +7,20 @@ mod assigned;
 mod check;
 mod gather;
 mod lower;
+mod pace;
 mod program;
 mod system;
+mod taps;
 mod types;
 
 use base::{Diagnostic, Span};
 use model::Network;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{ClassifierId, Instance, Model};
+pub use self::pace::Pace;
+pub use self::system::Protocol;
+pub use self::taps::{Cycle, Tap, Tapped};
+use crate::{ClassifierId, ComponentId, Instance, Model};
 
 /// When a job ends.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -38,11 +43,33 @@ pub fn check(model: &Model, classifiers: &[ClassifierId]) -> Vec<Diagnostic> {
 
 /// The network that an instance runs as. With an error there is none.
 pub fn lower(instance: &Instance<'_>, timing: Timing) -> (Option<Network>, Vec<Diagnostic>) {
-    let (system, mut diagnostics) = gather::gather(instance, timing);
+    let (tapped, diagnostics) = lower_tapped(instance, timing, &[], Cycle::Step);
+    (tapped.map(|tapped| tapped.network), diagnostics)
+}
+
+/// As [`lower`], with a flag for each tap.
+pub fn lower_tapped(
+    instance: &Instance<'_>,
+    timing: Timing,
+    taps: &[Tap],
+    cycle: Cycle,
+) -> (Option<Tapped>, Vec<Diagnostic>) {
+    let (system, mut diagnostics) = gather::gather(instance, timing, taps, cycle);
     let system = system.filter(|_| !diagnostics.iter().any(Diagnostic::is_error));
-    let network =
+    let tapped =
         system.and_then(|system| lower::lower(&system, timing).map_err(|errors| diagnostics.extend(errors)).ok());
-    (network, distinct(diagnostics))
+    (tapped, distinct(diagnostics))
+}
+
+/// Whether a classifier has, or inherits, a Behavior Annex in either dialect with something in it.
+pub fn has_annex(model: &Model, classifier: ClassifierId) -> bool {
+    check::Checker::new(model, None).has_annex(classifier)
+}
+
+/// The pace of each component that runs by an annex or by its calls. Errors are left for [`lower`] to tell.
+pub fn paces(instance: &Instance<'_>) -> FxHashMap<ComponentId, Pace> {
+    let (system, _) = gather::gather(instance, Timing::default(), &[], Cycle::Step);
+    system.iter().flat_map(|system| &system.actors).map(|actor| (actor.component, Pace::of(actor))).collect()
 }
 
 /// One annex is checked once for each component that has it.

@@ -54,6 +54,12 @@ impl Program {
         (0..self.ports.len()).map(PortId::at)
     }
 
+    /// Whether a job of a dispatched component ends in a state.
+    pub fn waits_in(&self, id: StateId) -> bool {
+        let state = self.state(id);
+        state.is_complete || state.is_final || self.leaving(id).any(|transition| transition.condition.is_dispatch())
+    }
+
     /// The transitions out of a state.
     pub fn leaving(&self, state: StateId) -> impl Iterator<Item = &Transition> + Clone {
         self.state(state).leaving.iter().map(|&transition| &self.transitions[transition])
@@ -107,11 +113,21 @@ pub struct Port {
 pub struct PortUses {
     pub is_read: bool,
     pub is_counted: bool,
+    /// Whether the number of its events is read, and not only whether there is one.
+    pub is_measured: bool,
     pub is_fresh_asked: bool,
     pub is_assigned: bool,
     pub is_sent: bool,
     /// Its outgoing value may be used before all of it is written.
     pub is_read_first: bool,
+    /// Whether a contract asks what each job takes in from it.
+    pub is_observed: bool,
+}
+
+impl PortUses {
+    pub fn is_consulted(self) -> bool {
+        self.is_read || self.is_counted || self.is_fresh_asked
+    }
 }
 
 #[derive(Debug)]
@@ -206,6 +222,25 @@ pub enum Action {
     /// Lists of actions that run in any order.
     Set(Vec<Vec<Action>>, Span),
     Timed(Vec<Action>, Time),
+}
+
+impl Action {
+    /// Calls `visit` on each action and on every one inside it, but not on those of the subprograms that they call.
+    pub fn walk<'a>(actions: &'a [Self], visit: &mut impl FnMut(&'a Self)) {
+        for action in actions {
+            visit(action);
+            match action {
+                Self::If(branches, otherwise) => {
+                    branches.iter().map(|(_, then)| then).chain([otherwise]).for_each(|inner| Self::walk(inner, visit));
+                }
+                Self::While { body, .. } | Self::For(Loop { body, .. }) | Self::Timed(body, _) => {
+                    Self::walk(body, visit)
+                }
+                Self::Set(members, _) => members.iter().for_each(|member| Self::walk(member, visit)),
+                _ => {}
+            }
+        }
+    }
 }
 
 #[derive(Debug)]

@@ -3,7 +3,9 @@
 use base::{Span, index_type};
 
 use super::program::{ObjectId, PortId, Program, Step};
+use super::taps::Cycle;
 use super::types::Type;
+use crate::ComponentId;
 
 index_type!(ActorId);
 index_type!(DatumId);
@@ -19,6 +21,9 @@ pub struct System {
     pub machines: Vec<Machine>,
     pub sources: Vec<Source>,
     pub watches: Vec<Watch>,
+    /// One for each tap.
+    pub probes: Vec<Probe>,
+    pub cycle: Cycle,
     /// Every string that the behaviour mentions.
     pub strings: Vec<String>,
     pub assumptions: Vec<String>,
@@ -38,6 +43,7 @@ pub type ByMode<T> = (MachineId, Vec<T>);
 /// A component with behaviour.
 #[derive(Debug)]
 pub struct Actor {
+    pub component: ComponentId,
     pub path: String,
     pub span: Span,
     pub program: Program,
@@ -79,7 +85,7 @@ pub struct Dispatch {
     pub longest_execution: Option<u64>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Protocol {
     Periodic,
     Aperiodic,
@@ -167,6 +173,25 @@ pub struct Watch {
     pub names: Vec<String>,
     pub ty: Type,
     pub span: Span,
+}
+
+/// Where a tap listens.
+#[derive(Debug)]
+pub struct Probe {
+    pub name: String,
+    pub span: Span,
+    pub signal: Option<Signal>,
+    /// The in port of an actor that it watches being read.
+    pub intake: Option<(ActorId, PortId)>,
+    /// Or else all that sends through its port, each with when it does.
+    pub feeds: Vec<(Origin, Activity)>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Signal {
+    /// An integer, or the position of a Boolean, an enumerator or a string.
+    Whole(i64),
+    Real(f64),
 }
 
 /// A data component.

@@ -12,6 +12,7 @@ mod open;
 mod random;
 mod sharing;
 mod subprograms;
+mod taps;
 mod time;
 
 use aadl::behavior::{self, Timing};

@@ -5,6 +5,7 @@ use base::{Diagnostic, Span};
 use model::Kind;
 
 use super::Checker;
+use crate::behavior::system::Signal;
 use crate::behavior::types::{Array, Shape, Type};
 
 /// The shape of each cell of a value, in the order in which it is written, with the column that holds it.
@@ -84,6 +85,43 @@ impl Checker<'_, '_> {
         }
         values.sort_by_key(|(column, _)| **column);
         Type { initial: Some(values.into_iter().map(|(_, value)| value).collect()), ..ty }
+    }
+
+    /// The value of a port's type that the signal of a tap names.
+    pub fn signal(&mut self, ty: &Type, text: &str, port: &str) -> Result<Signal, Diagnostic> {
+        let error = |help: String| {
+            Diagnostic::error(format!("`{port}` carries {}, which `{text}` is not", ty.describe())).help(help)
+        };
+        let among = |names: &[String]| {
+            let is_type = |prefix: &str| self.model.names.find(prefix.rsplit("::").next().unwrap_or(prefix)).is_some();
+            let unlisted = || error(format!("write one of ({})", names.join(", "))).suggest(text, names);
+            enumerator(names, text, is_type).ok_or_else(unlisted)
+        };
+        let value = match &ty.shape {
+            Shape::Record(_) | Shape::Array(_) => return Err(error("leave the signal out".into())),
+            Shape::Enum(names) => among(names)? as i64,
+            Shape::Text(Some(listed)) => {
+                listed[among(&listed.iter().map(|&id| self.strings[id as usize].clone()).collect::<Vec<_>>())?]
+            }
+            Shape::Text(None) if !self.string_ids.contains_key(text) => {
+                let alike = self.strings.iter().position(|known| known.eq_ignore_ascii_case(text));
+                alike.map_or_else(|| self.intern(text), |at| at as i64)
+            }
+            Shape::Bool => self
+                .initial_value(&ty.shape, text)
+                .ok_or_else(|| error("write `true` or `false`".into()).suggest(text, ["true", "false"]))?,
+            shape => self.initial_value(shape, text).ok_or_else(|| error("write a number of that type".into()))?,
+        };
+        let bounds = match ty.shape {
+            Shape::Int(range) if !range.contains(value) => format!("{} .. {}", range.lo, range.hi),
+            Shape::Float(range) if !range.contains(value) => {
+                format!("{:?} .. {:?}", Kind::decode_float(range.lo), Kind::decode_float(range.hi))
+            }
+            Shape::Float(_) => return Ok(Signal::Real(Kind::decode_float(value))),
+            _ => return Ok(Signal::Whole(value)),
+        };
+        Err(Diagnostic::error(format!("{text} is outside the range of `{port}`"))
+            .help(format!("its range is {bounds}")))
     }
 
     /// The text may be code in some other language, so it can stand for any value.

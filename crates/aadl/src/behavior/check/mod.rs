@@ -206,7 +206,7 @@ impl<'i, 'm> Checker<'i, 'm> {
         self.has_annex(classifier) || self.has_calls(classifier)
     }
 
-    fn has_annex(&mut self, classifier: ClassifierId) -> bool {
+    pub fn has_annex(&mut self, classifier: ClassifierId) -> bool {
         let annexes = self.annexes(classifier);
         annexes
             .into_iter()

@@ -9,7 +9,7 @@ use super::initial::enumerator;
 use super::names::{Entity, Part, parts};
 use super::operators::unary;
 use super::{Holder, Node, Scope, written};
-use crate::behavior::program::{Place, Root, Value};
+use crate::behavior::program::{Place, PortUses, Root, Value};
 use crate::behavior::types::{Shape, Type};
 
 pub struct Typed {
@@ -166,7 +166,7 @@ impl Scope<'_, '_, '_> {
         if let Some(port) =
             counted.filter(|_| self.checked.program.is_draft && first.name.to_lowercase().ends_with("_count"))
         {
-            let port = self.in_port(&[Part { name: port.into(), ..first.clone() }], |uses| uses.is_counted = true)?;
+            let port = self.in_port(&[Part { name: port.into(), ..first.clone() }], measure)?;
             return Some(Typed::new(Value::Count(port), Shape::INT));
         }
         let text = written(node);
@@ -252,7 +252,7 @@ impl Scope<'_, '_, '_> {
         }
         match name.text().to_lowercase().as_str() {
             "count" => {
-                let port = self.in_port(&port, |uses| uses.is_counted = true)?;
+                let port = self.in_port(&port, measure)?;
                 for id in port.ports() {
                     let port = &mut self.checked.program.ports[id.index()];
                     port.uses.is_fresh_asked |= !port.is_queued;
@@ -272,4 +272,8 @@ impl Scope<'_, '_, '_> {
             }
         }
     }
+}
+
+fn measure(uses: &mut PortUses) {
+    (uses.is_counted, uses.is_measured) = (true, true);
 }

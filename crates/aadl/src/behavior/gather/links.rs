@@ -14,10 +14,21 @@ use crate::behavior::types::Type;
 use crate::{Connection, ConnectionKind, End, FeatureId, FeatureKind};
 
 /// The routes that end at each feature, and the sources that have been made so far.
-#[derive(Default)]
 pub struct Arrivals<'r> {
     pub routes: FxHashMap<FeatureId, Vec<&'r Connection>>,
-    sources: FxHashMap<FeatureId, SourceId>,
+    pub sources: FxHashMap<FeatureId, SourceId>,
+}
+
+impl<'r> Arrivals<'r> {
+    pub fn new(routes: &'r [Connection]) -> Self {
+        let mut arrivals = Self { routes: FxHashMap::default(), sources: FxHashMap::default() };
+        for route in routes.iter().filter(|route| route.kind != ConnectionKind::Access) {
+            if let End::Feature(feature) = route.destination {
+                arrivals.routes.entry(feature).or_default().push(route);
+            }
+        }
+        arrivals
+    }
 }
 
 impl<'c> Gatherer<'c, '_, '_> {
@@ -25,12 +36,12 @@ impl<'c> Gatherer<'c, '_, '_> {
         self.system.actors[actor.index()].program.port(port)
     }
 
-    fn is_from_inside(&self, route: &Connection, feature: FeatureId) -> bool {
+    pub fn is_from_inside(&self, route: &Connection, feature: FeatureId) -> bool {
         route.segments.last().is_some_and(|last| last.component == self.instance[feature].component)
     }
 
     /// The actor's port that sends on a feature, unless its behaviour leaves that open.
-    fn sender(&self, feature: FeatureId) -> Option<Origin> {
+    pub fn sender(&self, feature: FeatureId) -> Option<Origin> {
         let &(actor, id) = self.ports.get(&feature)?;
         let Port { is_output, uses, .. } = *self.port((actor, id));
         (is_output && (uses.is_sent || uses.is_assigned || !self.from_calls.contains(&actor)))
@@ -104,13 +115,8 @@ impl<'c> Gatherer<'c, '_, '_> {
     }
 
     pub fn add_links(&mut self) {
-        let mut arrivals = Arrivals::default();
         let routes: &'c [Connection] = self.routes;
-        for route in routes.iter().filter(|route| route.kind != ConnectionKind::Access) {
-            if let End::Feature(feature) = route.destination {
-                arrivals.routes.entry(feature).or_default().push(route);
-            }
-        }
+        let mut arrivals = Arrivals::new(routes);
         for route in routes.iter().filter(|route| route.kind != ConnectionKind::Access) {
             if let End::Component(_) = route.destination {
                 match self.start(route, &arrivals) {
@@ -142,6 +148,7 @@ impl<'c> Gatherer<'c, '_, '_> {
             }
         }
         self.add_watches(&arrivals);
+        self.add_probes(&arrivals);
         // Two ways to one place, such as through overlapping feature groups, carry one event.
         let mut seen = rustc_hash::FxHashSet::default();
         self.system.links.retain(|link| seen.insert((link.from, link.to, link.active.clone())));
@@ -150,7 +157,9 @@ impl<'c> Gatherer<'c, '_, '_> {
     fn link_port(&mut self, feature: FeatureId, port: (ActorId, PortId), arrivals: &mut Arrivals<'c>) {
         let (to, name) = (Sink::Port(port.0, port.1), self.instance.end_path(End::Feature(feature)));
         // In the draft dialect only `p!` adds to a counter.
-        let is_closed = self.system.actors[port.0.index()].program.is_draft && self.port(port).is_queued;
+        let is_closed = self.system.actors[port.0.index()].program.is_draft
+            && self.port(port).is_queued
+            && !self.stands_alone(self.instance[feature].component);
         let mut routes = arrivals.routes.get(&feature).cloned().unwrap_or_default();
         routes.retain(|route| !self.is_from_inside(route, feature));
         for route in &routes {

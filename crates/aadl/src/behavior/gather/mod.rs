@@ -3,6 +3,7 @@
 mod dispatch;
 mod links;
 mod modes;
+mod probes;
 mod queues;
 mod services;
 mod settings;
@@ -12,11 +13,11 @@ mod watches;
 use base::Diagnostic;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Timing;
 use super::check::{Checked, Checker};
 use super::program::{Condition, PortId};
 use super::system::{Actor, ActorId, MachineId, System};
 use super::types::{Shape, Type};
+use super::{Cycle, Tap, Timing};
 use crate::{Category, ComponentId, Connection, ConnectionKind, End, FeatureId, Instance, MemberId};
 
 struct Gatherer<'c, 'i, 'm> {
@@ -24,6 +25,7 @@ struct Gatherer<'c, 'i, 'm> {
     checker: &'c mut Checker<'i, 'm>,
     timing: Timing,
     routes: &'c [Connection],
+    tapping: &'c probes::Tapping<'c>,
     system: System,
     /// The component of each actor, and the other way round.
     components: &'c [ComponentId],
@@ -39,18 +41,23 @@ struct Gatherer<'c, 'i, 'm> {
     openly_written: Vec<(End, FeatureId)>,
 }
 
-pub fn gather(instance: &Instance<'_>, timing: Timing) -> (Option<System>, Vec<Diagnostic>) {
+pub fn gather(
+    instance: &Instance<'_>,
+    timing: Timing,
+    taps: &[Tap],
+    cycle: Cycle,
+) -> (Option<System>, Vec<Diagnostic>) {
     let mut checker = Checker::new(instance.model, Some(instance));
     let components = actors(instance, &mut checker);
     let actors: FxHashMap<_, _> = components.iter().enumerate().map(|(index, &id)| (id, ActorId::at(index))).collect();
     let triggers: FxHashSet<_> = instance.components().flat_map(|id| modes::trigger_features(instance, id)).collect();
-    let is_tapped = |id: FeatureId| {
+    let is_end = |id: FeatureId| {
         let component = &instance[instance[id].component];
         let is_operation = matches!(component.category, Category::Data | Category::SubprogramGroup)
             && instance[id].feature.kind.is_access();
         triggers.contains(&id) || actors.contains_key(&instance[id].component) || is_operation
     };
-    let routes = match instance.routes(is_tapped) {
+    let routes = match instance.routes(is_end) {
         Ok(routes) => routes,
         Err(errors) => return (None, [checker.diagnostics, errors].concat()),
     };
@@ -58,8 +65,14 @@ pub fn gather(instance: &Instance<'_>, timing: Timing) -> (Option<System>, Vec<D
         checker.reach.entry(route.source).or_default().push(route.destination);
         checker.reach.entry(route.destination).or_default().push(route.source);
     }
+    let tapping = &probes::Tapping::new(instance, taps, is_end, &mut checker.diagnostics);
+    if cycle == Cycle::Dispatch && !actors.contains_key(&Instance::ROOT) {
+        let error = Diagnostic::error(format!("`{}` has no jobs of its own to count", instance.name(Instance::ROOT)));
+        let root = instance[Instance::ROOT].classifier.map(|id| instance.model[id].name.span);
+        checker.diagnostics.push(error.at(root).help("give it a Behavior Annex"));
+    }
     let mut system = checker.until_settled(|checker| {
-        let system = System { name: instance.name(Instance::ROOT), ..System::default() };
+        let system = System { name: instance.name(Instance::ROOT), cycle, ..System::default() };
         let (ports, machines, from_calls, ends, openly_written) = Default::default();
         let (routes, components, actors) = (&routes[..], &components[..], &actors);
         Gatherer {
@@ -67,6 +80,7 @@ pub fn gather(instance: &Instance<'_>, timing: Timing) -> (Option<System>, Vec<D
             checker,
             timing,
             routes,
+            tapping,
             system,
             components,
             actors,
@@ -199,6 +213,7 @@ impl Gatherer<'_, '_, '_> {
             );
         }
         let actor = Actor {
+            component: id,
             path: instance.path(id),
             span: self.span_of(id),
             dispatch,
@@ -221,6 +236,11 @@ impl Gatherer<'_, '_, '_> {
         let name =
             component.declaration.map(|member| &model[member].name).or(component.classifier.map(|id| &model[id].name));
         name.expect("the root has a classifier, and every other component a declaration").span
+    }
+
+    /// Whether a component is checked by itself, so that even in the draft dialect events come from outside.
+    fn stands_alone(&self, id: ComponentId) -> bool {
+        self.system.cycle == Cycle::Dispatch && id == Instance::ROOT
     }
 
     /// A component's path, or the name of the root.

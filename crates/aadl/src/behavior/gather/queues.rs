@@ -36,6 +36,10 @@ impl Gatherer<'_, '_, '_> {
                 self.refuse_unusual(holder, "Fan_Out_Policy", |value| is_word(value, "Broadcast"));
                 if port.is_input && port.is_queued {
                     queueing = self.queue_of(feature, program.is_draft && port.ty.is_none());
+                    // A free event can come before every step, so a second one that waits would add nothing.
+                    if queueing.size == i64::MAX && self.stands_alone(id) && !port.uses.is_measured {
+                        queueing.size = 1;
+                    }
                     let mut around = std::iter::successors(Some(feature), |&feature| self.instance[feature].group);
                     queueing.may_trigger = triggers
                         .as_ref()

@@ -21,6 +21,8 @@ pub struct Builder {
     pub forgettable: bool,
     /// Whether anything was seen that can keep time from advancing.
     pub may_stop: bool,
+    /// Whether the code now being made only looks at data ports, so that their new values stay new to taps.
+    pub is_on_trial: bool,
     pub next_local: u32,
     pub free_values: FxHashMap<String, FreeId>,
     marks: FxHashMap<(String, Span), MarkId>,
@@ -37,6 +39,7 @@ impl Builder {
             strings,
             forgettable: true,
             may_stop: false,
+            is_on_trial: false,
             next_local: 0,
             free_values: FxHashMap::default(),
             marks: FxHashMap::default(),

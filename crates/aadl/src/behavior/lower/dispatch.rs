@@ -203,7 +203,7 @@ impl<'w> Dispatcher<'w> {
         let takes_all = self.protocol().is_some_and(|protocol| !protocol.is_triggered());
         for (port, declared) in runner.actor.program.port_ids().zip(&runner.actor.program.ports) {
             let is_cause = release.cause.ports().contains(&port);
-            let is_used = declared.uses.is_read || declared.uses.is_counted || declared.uses.is_fresh_asked;
+            let is_used = declared.uses.is_consulted() || declared.uses.is_observed;
             let goes_along = !runner.plan.is_trigger[port.index()] && (takes_all || is_used || !declared.is_queued);
             if declared.is_input && (is_cause || goes_along || release.frozen.contains(&port)) {
                 effect.extend(world.freeze(net, runner, port, is_cause));
@@ -276,6 +276,7 @@ impl World<'_> {
             .flatten()
             .collect();
         effect.extend(self.flush(net, runner));
+        effect.extend(self.end_cycle(runner, clocks.starting.map_or(Expr::FALSE, Expr::from)));
         if runner.times.is_none() {
             return effect;
         }

@@ -196,6 +196,11 @@ impl<'w, 'n> Jobs<'w, 'n> {
         let has_events = |ports: &[PortId]| {
             Expr::all(ports.iter().filter_map(|&port| Some(runner.inbox(port).queue.as_ref()?.has_event())))
         };
+        let is_ignored = |port: &PortId| {
+            let uses = runner.actor.program.port(*port).uses;
+            uses.is_observed && !uses.is_consulted() && !runner.plan.is_trigger[port.index()]
+        };
+        let ignored: Vec<_> = runner.actor.program.port_ids().filter(is_ignored).collect();
         let is_untriggered = |guard: &Guard<'_>| match &guard.transition.condition {
             Condition::Triggers(lists) => !Expr::any(lists.iter().map(|list| has_events(list))),
             _ => Expr::TRUE,
@@ -217,8 +222,9 @@ impl<'w, 'n> Jobs<'w, 'n> {
                     e.require(guard, true);
                     freeze_once(e, &mut frozen, list.iter().chain(&transition.frozen).copied(), true);
                     freeze_once(e, &mut frozen, transition.action_ports.iter().chain(data_ports).copied(), false);
+                    freeze_once(e, &mut frozen, ignored.iter().copied(), false);
                     e.commit(&guards, index);
-                    for &port in list.iter().filter(|&&port| runner.inbox(port).is_counter) {
+                    for &port in list.iter().chain(&ignored).filter(|&&port| runner.inbox(port).is_counter) {
                         e.take(&PortRef::One(port));
                     }
                     e.extend(forget.clone());
@@ -228,7 +234,9 @@ impl<'w, 'n> Jobs<'w, 'n> {
         let plain: Vec<_> = guards.iter().filter(is_plain).collect();
         if !plain.iter().any(|guard| guard.condition == Expr::TRUE) {
             let untriggered = Expr::all(std::iter::once(here).chain(guards.iter().map(is_untriggered)));
+            self.e.net.is_on_trial = true;
             self.wait(state, untriggered, &plain, forget);
+            self.e.net.is_on_trial = false;
         }
     }
 

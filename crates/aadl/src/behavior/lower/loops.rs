@@ -113,7 +113,9 @@ impl<'w> Emitter<'w, '_> {
         let splits = |member: &Vec<Op>| if self.runner.times.is_some() { may_split(member) } else { shares(member) };
         let mut is_ordered = !members.iter().any(splits);
         for (index, member) in members.iter().enumerate() {
-            is_ordered &= writes(member).into_iter().all(|slot| writer.insert(slot, index).is_none());
+            is_ordered &= writes(member)
+                .into_iter()
+                .all(|slot| self.world.taps.owns(slot) || writer.insert(slot, index).is_none());
         }
         for (index, member) in members.iter().enumerate() {
             is_ordered &= reads(member).iter().all(|slot| writer.get(slot).is_none_or(|&other| other == index));

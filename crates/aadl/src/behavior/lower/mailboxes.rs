@@ -120,10 +120,12 @@ impl World<'_> {
         let (port, queueing) = (actor.program.port(port_id), actor.queueing[port_id.index()]);
         let name = member(&actor.path, &port.name);
         let links = self.links_to(Sink::Port(id, port_id));
-        let is_free = matches!(links, &[link] if {
-            let from = self.system.links[link].from;
-            matches!(from, Origin::Open(_)) && self.links_from(from).len() == 1
-        });
+        let shows_all = port.uses.is_observed && queueing.dequeue == Dequeue::All;
+        let is_free = !shows_all
+            && matches!(links, &[link] if {
+                let from = self.system.links[link].from;
+                matches!(from, Origin::Open(_)) && self.links_from(from).len() == 1
+            });
         let stored = |net: &mut Builder, name: &str, len: i64| {
             port.ty
                 .as_ref()

@@ -20,13 +20,14 @@ mod queue;
 mod remote;
 mod steps;
 mod store;
+mod taps;
 mod tick;
 mod transfer;
 mod values;
 mod world;
 
 use base::Diagnostic;
-use model::{Expr, Network, Stmt};
+use model::{Expr, Stmt};
 use rustc_hash::FxHashMap;
 
 use self::build::Builder;
@@ -35,11 +36,11 @@ use self::dispatch::{Dispatcher, Limits, has_immediate_inputs};
 use self::emit::{Emitter, GuardReads};
 use self::jobs::Jobs;
 use self::world::{Runner, World};
-use super::Timing;
 use super::program::Condition;
 use super::system::{ActorId, DatumId, Protocol, System};
+use super::{Tapped, Timing};
 
-pub fn lower(system: &System, timing: Timing) -> Result<Network, Vec<Diagnostic>> {
+pub fn lower(system: &System, timing: Timing) -> Result<Tapped, Vec<Diagnostic>> {
     let mut net = Builder::new(&system.name, system.strings.as_slice().into());
     system.assumptions.iter().for_each(|assumption| net.assume(assumption.clone()));
     let world = World::new(system, timing, &mut net);
@@ -88,9 +89,11 @@ pub fn lower(system: &System, timing: Timing) -> Result<Network, Vec<Diagnostic>
     }
     let block_timers: Vec<_> = codes.iter().flat_map(|code| &code.blocks).map(|&(timer, _)| timer).collect();
     tick::add_tick(&world, &dispatchers, &block_timers, no_switch, &mut net);
+    world.renew_taps(&mut net);
     net.network.start = build::rule(Expr::TRUE, std::mem::take(&mut net.network.start.effect));
     net.network.ended = Expr::all(world.runners.iter().map(has_ended));
-    if net.diagnostics.is_empty() { Ok(net.network) } else { Err(net.diagnostics) }
+    let tapped = Tapped { network: net.network, taps: world.taps.flags.clone(), cycle_end: world.taps.cycle_end };
+    if net.diagnostics.is_empty() { Ok(tapped) } else { Err(net.diagnostics) }
 }
 
 fn limits<'w>(world: &'w World<'w>, runner: &'w Runner<'w>, net: &mut Builder) -> Limits {
@@ -119,7 +122,7 @@ fn add_start<'w>(world: &'w World<'w>, net: &mut Builder) {
         let mut e = Emitter::new(world, runner, net);
         e.actions(&runner.actor.program.initializations);
         let flush = world.flush(e.net, runner);
-        e.extend(flush);
+        e.extend([flush, world.end_cycle(runner, Expr::TRUE)].concat());
         effect.extend(Cutter::new(runner.control, &mut Vec::new(), None).step(&e.ops[..].into()));
     }
     for runner in world.runners.iter().filter(|runner| !runner.plan.rests_in(runner.actor.program.initial_state())) {

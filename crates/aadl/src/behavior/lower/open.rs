@@ -112,6 +112,7 @@ impl World<'_> {
                 effect.extend(net.open(&item, &names, source.ty.as_ref()));
                 item
             });
+            effect.extend(self.note_send(self.system.links[slots.links[0]].from, item.as_ref()));
             let parcel = |&link: &usize| Parcel {
                 link,
                 when: self.is_active(&self.system.links[link].active),

@@ -60,11 +60,7 @@ pub struct Plan {
 impl Plan {
     pub fn new(actor: &Actor, net: &mut Builder) -> Self {
         let program = &actor.program;
-        let rests = |state: &StateId| {
-            let is_dispatched = program.leaving(*state).any(|transition| transition.condition.is_dispatch());
-            let state = program.state(*state);
-            actor.dispatch.is_none() || state.is_complete || state.is_final || is_dispatched
-        };
+        let rests = |state: &StateId| actor.dispatch.is_none() || program.waits_in(*state);
         let (mut locations, running): (Vec<_>, Vec<_>) = program.state_ids().partition(rests);
         let resting = locations.len() as i64;
         locations.extend(running);

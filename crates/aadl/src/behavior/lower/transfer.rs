@@ -3,7 +3,7 @@
 use model::{Choices, Expr, LocalId, Range, Stmt};
 use rustc_hash::FxHashMap;
 
-use super::build::{Builder, branch, clear, less, plus, positive, when};
+use super::build::{Builder, clear, less, plus, positive, when};
 use super::queue::Queue;
 use super::store::View;
 use super::world::{Runner, World};
@@ -23,10 +23,12 @@ impl World<'_> {
         let (mut statements, mut parcels) = (Vec::new(), Vec::new());
         for (port, condition) in ports {
             let item = &runner.outboxes[port.index()].value;
-            let links = self.links_from(Origin::Port(runner.id, *port));
-            if let Some(item) = item.as_ref().filter(|_| !links.is_empty()) {
+            let origin = Origin::Port(runner.id, *port);
+            let links = self.links_from(origin);
+            if let Some(item) = item.as_ref().filter(|_| !links.is_empty() || self.has_signal_from(origin)) {
                 statements.extend(when(condition.clone(), net.define(item)));
             }
+            statements.extend(when(condition.clone(), self.note_send(origin, item.as_ref())));
             statements.extend(when(condition.clone(), self.exchange(net, runner, *port, true)));
             for &link in links {
                 let condition = Expr::all([condition.clone(), self.is_active(&self.system.links[link].active)]);
@@ -88,7 +90,8 @@ impl World<'_> {
         let Some(queue) = &inbox.queue else {
             let mut statements = copy_to(net, inbox.latest.as_ref().or(inbox.value.as_ref()));
             let news = if inbox.latest.is_some() { inbox.arrived } else { inbox.fresh };
-            statements.extend(news.map(|flag| Stmt::assign(flag, 1)));
+            statements
+                .extend([news, self.taps.news(runner, port)].into_iter().flatten().map(|flag| Stmt::assign(flag, 1)));
             return statements;
         };
         let mut statements = queue.push(net, item, &runner.rivals(port), twins);
@@ -121,6 +124,10 @@ impl World<'_> {
             return Vec::new();
         }
         let mut take = self.load(net, runner, port, queue);
+        take.extend(self.note_intake(runner, port));
+        if runner.actor.queueing[port.index()].dequeue == Dequeue::All {
+            take.extend(self.note_items(runner, port, queue));
+        }
         take.extend([inbox.held, inbox.fresh].into_iter().flatten().map(|flag| Stmt::assign(flag, 1)));
         take.extend(self.answer(runner, port, Wait::ForDispatch));
         let rivals = runner.rivals(port);
@@ -152,7 +159,16 @@ impl World<'_> {
 
     fn freeze_data(&self, net: &mut Builder, runner: &Runner<'_>, port: PortId) -> Vec<Stmt> {
         let inbox = runner.inbox(port);
-        let Some(value) = &inbox.value else { return Vec::new() };
+        let news = self.taps.news(runner, port);
+        let set_news = || news.map(|news| Stmt::assign(news, 1));
+        let note_news = |net: &Builder| {
+            let intake = [self.note_intake(runner, port), clear([news])].concat();
+            news.filter(|_| !net.is_on_trial).map_or(Vec::new(), |news| when(news, intake))
+        };
+        let Some(value) = &inbox.value else {
+            let is_free = self.open_links(runner, port).next().is_some();
+            return set_news().filter(|_| is_free).into_iter().chain(note_news(net)).collect();
+        };
         let declared = runner.actor.program.port(port);
         let set_fresh = || inbox.fresh.map(|fresh| Stmt::assign(fresh, 1));
         let mut statements = Vec::new();
@@ -162,10 +178,14 @@ impl World<'_> {
             statements = when(inbox.arrived.map_or(Expr::TRUE, Expr::from), update);
         }
         statements.extend(self.exchange(net, runner, port, false));
+        for link in runner.actor.data_links.iter().filter(|link| link.port == port && !link.is_write) {
+            statements.extend(when(self.is_active(&link.active), set_news().into_iter().collect()));
+        }
         let has_other_writer = declared.is_output || self.links_to(Sink::Port(runner.id, port)).len() > 1;
         for (link, source) in self.open_links(runner, port) {
             let mut update = net.open(value, &[&value.name, &source.name], source.ty.as_ref());
-            update.extend(set_fresh());
+            update.extend(set_fresh().into_iter().chain(set_news()));
+            update.extend(self.note_send(link.from, Some(value)));
             // Keeping the old value is one of the free values, unless more than the value tells them apart.
             if inbox.fresh.is_some() || has_other_writer || !link.active.is_empty() {
                 let writes = net.local();
@@ -173,6 +193,7 @@ impl World<'_> {
             }
             statements.extend(when(self.is_active(&link.active), update));
         }
+        statements.extend(note_news(net));
         statements
     }
 
@@ -225,6 +246,9 @@ impl World<'_> {
         };
         let mut load = self.load(net, runner, port, from);
         load.push(Stmt::assign(held, 1));
+        if inbox.backlog.is_none() {
+            load.extend(self.note_intake(runner, port));
+        }
         when(Expr::all([!Expr::from(held), positive(more)]), load)
     }
 
@@ -233,7 +257,8 @@ impl World<'_> {
         let inbox = runner.inbox(port);
         match &inbox.queue {
             Some(queue) if inbox.is_counter => {
-                branch(if has_event { Expr::TRUE } else { queue.has_event() }, queue.pop(net, &[]), Vec::new())
+                let take = [queue.pop(net, &[]), self.note_intake(runner, port)].concat();
+                when(if has_event { Expr::TRUE } else { queue.has_event() }, take)
             }
             _ => [self.advance(net, runner, port), clear([inbox.held])].concat(),
         }

@@ -32,6 +32,7 @@ pub struct World<'s> {
     /// What each delayed link holds back. Where jobs overlap there is a stage for each tick, the soonest first.
     pub pending: FxHashMap<usize, Vec<Queue>>,
     pub handovers: Vec<Handover>,
+    pub taps: super::taps::Taps<'s>,
     outgoing: FxHashMap<Origin, Vec<usize>>,
     incoming: FxHashMap<Sink, Vec<usize>>,
 }
@@ -107,7 +108,7 @@ impl Runner<'_> {
 
 impl<'s> World<'s> {
     pub fn new(system: &'s System, timing: Timing, net: &mut Builder) -> Self {
-        let (runners, machines, watches, sources, pending, handovers, outgoing, incoming) = Default::default();
+        let (runners, machines, watches, sources, pending, handovers, taps, outgoing, incoming) = Default::default();
         let data = system.data.iter().map(|datum| Data { is_shared: datum.is_volatile, ..Data::default() }).collect();
         let (unit, starting) = (None, None);
         let mut world = Self {
@@ -122,6 +123,7 @@ impl<'s> World<'s> {
             starting,
             pending,
             handovers,
+            taps,
             outgoing,
             incoming,
         };
@@ -165,6 +167,7 @@ impl<'s> World<'s> {
             watch.names.iter().for_each(|name| net.alias(name, &view));
             world.watches.push(view);
         }
+        world.add_taps(net);
         world
     }
 

@@ -1,0 +1,63 @@
+//! How often the components of an instance run, for whoever must know whether their cycles line up.
+
+use super::program::{Action, Argument, Program, Root};
+use super::system::{Actor, Protocol};
+
+/// When a component has its jobs. Times are in picoseconds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Pace {
+    /// None if it steps freely, as the draft dialect does.
+    pub protocol: Option<Protocol>,
+    /// 0 where the protocol has none.
+    pub period: u64,
+    pub offset: u64,
+    /// Whether it is inactive in some modes, or its times depend on the mode.
+    pub is_modal: bool,
+    /// Whether its start-up may send, and so be a cycle before the first dispatch.
+    pub may_send_at_start: bool,
+}
+
+impl Pace {
+    pub(super) fn of(actor: &Actor) -> Self {
+        Self {
+            protocol: actor.dispatch.map(|dispatch| dispatch.protocol),
+            period: actor.dispatch.map_or(0, |dispatch| dispatch.period),
+            offset: actor.dispatch.map_or(0, |dispatch| dispatch.offset),
+            is_modal: !actor.active.is_empty() || actor.dispatch_by_mode.is_some(),
+            may_send_at_start: may_send(&actor.program.initializations)
+                || actor.dispatch.is_some() && start_up_may_send(&actor.program),
+        }
+    }
+}
+
+fn start_up_may_send(program: &Program) -> bool {
+    let mut seen = vec![false; program.states.len()];
+    let mut work: Vec<_> = program.state_ids().filter(|&state| program.state(state).is_initial).collect();
+    while let Some(state) = work.pop() {
+        if !std::mem::replace(&mut seen[state.index()], true) && !program.waits_in(state) {
+            if program.leaving(state).any(|transition| may_send(&transition.actions)) {
+                return true;
+            }
+            work.extend(program.leaving(state).map(|transition| transition.target));
+        }
+    }
+    false
+}
+
+fn may_send(actions: &[Action]) -> bool {
+    let mut found = false;
+    Action::walk(actions, &mut |action| {
+        found |= match action {
+            Action::Send(..) => true,
+            Action::Assign(place, _) | Action::AssignAny(place) | Action::Receive(_, Some(place)) => {
+                matches!(place.root, Root::Port(_))
+            }
+            Action::Call(call) => {
+                let is_port = |argument: &Argument| matches!(argument, Argument::Place(place) if matches!(place.root, Root::Port(_)));
+                !call.ports.is_empty() || call.arguments.iter().any(is_port)
+            }
+            _ => false,
+        };
+    });
+    found
+}
