@@ -69,6 +69,9 @@ fn letters_bind_tightly_and_words_loosely() {
         ("A(a and b U E[c U d])", "AU(and(a b) EU(c d))"),
         ("A G exists next a;", "AG(EX(a))"),
         ("AF!a", "AF(!a)"),
+        ("AX! a and A X! b and E(X! c)", "and(AX(!a) AX(!b) EX(!c))"),
+        ("all eventually! a", "AF(a)"),
+        ("exists eventually (a) and exists eventually (b)", "EF(and(a EF(b)))"),
     ]);
 }
 
@@ -94,6 +97,8 @@ fn names_may_look_like_operators() {
         ("c.mode = AF or c.mode = next", "or(Equal(c.mode AF) Equal(c.mode next))"),
         ("AG AG.deadlock", "AG(AG.deadlock)"),
         ("all global global.next", "AG(global.next)"),
+        ("E[Z U T] and AG GF and EF in and EF enabled", "and(EU(Z T) AG(GF) EF(in) EF(enabled))"),
+        ("AG (X[1] and next[2] = until and never)", "AG(and(X[1] Equal(next[2] until) never))"),
         ("F - 1 > E", "Greater(Subtract(F 1) E)"),
     ]);
 }
@@ -101,18 +106,18 @@ fn names_may_look_like_operators() {
 #[test]
 fn what_is_not_ctl_is_refused_by_name() {
     let cases = [
-        ("G a", "LTL", "`AG`"),
         ("AG (a -> F b)", "LTL", "`AF`"),
-        ("always a", "PSL", "all global"),
-        ("never a", "PSL", "AG not"),
-        ("a U b", "LTL", "A[p U q]"),
-        ("A[a W b]", "`W` is LTL", "not E["),
-        ("a until b", "PSL", "A[p U q]"),
-        ("all eventually! a", "`eventually!` is PSL", "not"),
-        ("{a;b} |-> c", "PSL", "CTL"),
-        ("A[] a", "LTL", "AG"),
+        ("EF always a", "PSL", "all global"),
+        ("EF never a", "PSL", "AG not"),
+        ("EF (a U b)", "LTL", "A[p U q]"),
+        ("A[a W b]", "does not mix", "not E["),
+        ("A[a until! b]", "PSL", "A[p U q]"),
+        ("AG ({a;b} |-> c)", "PSL", "path quantifiers"),
+        ("AG (a -> Y b)", "LTL", "path quantifiers"),
+        ("A[] a", "expected `global`", "AG"),
         ("A (F a and G b)", "one temporal operator", "AG"),
-        ("AG enabled(a, b, c)", "steps", "state"),
+        ("AG (a, b, c)", "steps", "enabled"),
+        ("EF in a:b", "steps", "enabled"),
         ("AF<50ms a", "expected `<=`", "AF<=50ms"),
         ("AF<=50 a", "unit", "ms"),
         ("1 < x < 3", "chain", "and"),

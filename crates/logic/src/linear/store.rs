@@ -3,7 +3,7 @@
 //! A handle carries its sign, so negation is free, and [`Formulas::op`] shows every formula in negation normal form.
 
 use base::index_type;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 index_type! {
     /// A Boolean that has a value in each cycle. Whoever builds a formula numbers its atoms, from 0 and densely.
@@ -33,6 +33,11 @@ impl Ltl {
 
     pub fn is_negated(self) -> bool {
         self.0 & 1 == 1
+    }
+
+    /// The formula or its negation, whichever is not negated.
+    pub fn unsigned(self) -> Self {
+        Self(self.0 & !1)
     }
 
     pub fn negated_if(self, negate: bool) -> Self {
@@ -84,16 +89,45 @@ enum Stored {
     Least(System, Ltl),
 }
 
+impl Stored {
+    fn operands(&self) -> impl Iterator<Item = Ltl> {
+        let (list, pair): (&[Ltl], _) = match *self {
+            Self::True | Self::Atom(_) => (&[], [None, None]),
+            Self::And(ref parts) => (parts, [None, None]),
+            Self::Next(a) | Self::Yesterday(a) | Self::Least(_, a) => (&[], [Some(a), None]),
+            Self::Until(a, b) | Self::Since(a, b) => (&[], [Some(a), Some(b)]),
+        };
+        list.iter().copied().chain(pair.into_iter().flatten())
+    }
+}
+
+/// A state of a sequence's automaton. It holds if `exit` does, or a move's guard does and its target does next.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Equation {
+    pub exit: Ltl,
+    pub moves: Vec<(Ltl, usize)>,
+    /// Whether moving for ever is enough. It is the same throughout a system.
+    pub weak: bool,
+}
+
 #[derive(Clone, Debug)]
 pub struct Formulas {
     nodes: Vec<Stored>,
+    heights: Vec<u32>,
     ids: FxHashMap<Stored, Ltl>,
     systems: u32,
+    solved: FxHashMap<Vec<Equation>, Vec<Ltl>>,
 }
 
 impl Default for Formulas {
     fn default() -> Self {
-        Self { nodes: vec![Stored::True], ids: FxHashMap::default(), systems: 0 }
+        Self {
+            nodes: vec![Stored::True],
+            heights: vec![0],
+            ids: FxHashMap::default(),
+            systems: 0,
+            solved: FxHashMap::default(),
+        }
     }
 }
 
@@ -121,13 +155,50 @@ impl Formulas {
         }
     }
 
-    fn push(nodes: &mut Vec<Stored>, node: Stored) -> Ltl {
-        nodes.push(node);
-        Ltl(u32::try_from(nodes.len() * 2 - 2).expect("the input limits keep formulas below 2^31 nodes"))
+    /// The operands that [`Self::op`] shows. That of an equation is its body.
+    pub fn operands(&self, formula: Ltl) -> impl Iterator<Item = Ltl> {
+        self.nodes[formula.index() / 2].operands().map(move |operand| operand.negated_if(formula.is_negated()))
+    }
+
+    /// The formula and all that it is made of, each once and unsigned, in the order in which they were made.
+    pub fn parts(&self, formula: Ltl) -> Vec<Ltl> {
+        let mut parts = vec![formula.unsigned()];
+        let mut seen = FxHashSet::from_iter([formula.unsigned()]);
+        let mut done = 0;
+        while let Some(&part) = parts.get(done) {
+            parts.extend(self.operands(part).map(Ltl::unsigned).filter(|&operand| seen.insert(operand)));
+            done += 1;
+        }
+        parts.sort_unstable();
+        parts
+    }
+
+    /// In ascending order.
+    pub fn atoms(&self, formula: Ltl) -> Vec<Atom> {
+        let atom = |part: Ltl| if let Stored::Atom(atom) = self.nodes[part.index() / 2] { Some(atom) } else { None };
+        let mut atoms: Vec<_> = self.parts(formula).into_iter().filter_map(atom).collect();
+        atoms.sort_unstable();
+        atoms
+    }
+
+    /// How deeply it is nested, without going round a system of equations.
+    pub(crate) fn height(&self, formula: Ltl) -> usize {
+        self.heights[formula.index() / 2] as usize
+    }
+
+    fn push(&mut self, node: Stored) -> Ltl {
+        self.heights.push(node.operands().map(|operand| self.heights[operand.index() / 2] + 1).max().unwrap_or(0));
+        self.nodes.push(node);
+        Ltl(u32::try_from(self.nodes.len() * 2 - 2).expect("the input limits keep formulas below 2^31 nodes"))
     }
 
     fn add(&mut self, node: Stored) -> Ltl {
-        *self.ids.entry(node).or_insert_with_key(|node| Self::push(&mut self.nodes, node.clone()))
+        if let Some(&known) = self.ids.get(&node) {
+            return known;
+        }
+        let formula = self.push(node.clone());
+        self.ids.insert(node, formula);
+        formula
     }
 
     pub fn atom(&mut self, atom: Atom) -> Ltl {
@@ -170,7 +241,7 @@ impl Formulas {
     pub fn next(&mut self, a: Ltl) -> Ltl {
         match a {
             Ltl::TRUE | Ltl::FALSE => a,
-            _ => self.add(Stored::Next(a.negated_if(a.is_negated()))).negated_if(a.is_negated()),
+            _ => self.add(Stored::Next(a.unsigned())).negated_if(a.is_negated()),
         }
     }
 
@@ -189,6 +260,9 @@ impl Formulas {
 
     /// `a W b`.
     pub fn weak_until(&mut self, a: Ltl, b: Ltl) -> Ltl {
+        if a == Ltl::FALSE {
+            return b;
+        }
         let either = self.or([a, b]);
         self.release(b, either)
     }
@@ -213,11 +287,41 @@ impl Formulas {
     pub fn least(&mut self, count: usize, bodies: impl FnOnce(&mut Self, &[Ltl]) -> Vec<Ltl>) -> Vec<Ltl> {
         let system = System(self.systems);
         self.systems += 1;
-        let unknowns: Vec<_> =
-            (0..count).map(|_| Self::push(&mut self.nodes, Stored::Least(system, Ltl::FALSE))).collect();
+        let unknowns: Vec<_> = (0..count).map(|_| self.push(Stored::Least(system, Ltl::FALSE))).collect();
         for (unknown, body) in unknowns.iter().zip(bodies(self, &unknowns)) {
             self.nodes[unknown.index() / 2] = Stored::Least(system, body);
+            self.heights[unknown.index() / 2] = self.heights[body.index() / 2] + 1;
         }
         unknowns
+    }
+
+    /// The solution of equations that all reach each other. Equal equations give equal formulas.
+    pub(crate) fn solve(&mut self, equations: Vec<Equation>) -> Vec<Ltl> {
+        if let [Equation { exit, moves, weak }] = &equations[..] {
+            let stay = self.or(moves.iter().map(|&(guard, _)| guard));
+            return vec![if *weak { self.weak_until(stay, *exit) } else { self.until(stay, *exit) }];
+        }
+        let weak = equations[0].weak;
+        if !weak && equations.iter().all(|equation| equation.exit == Ltl::FALSE) {
+            return vec![Ltl::FALSE; equations.len()];
+        }
+        if let Some(known) = self.solved.get(&equations) {
+            return known.clone();
+        }
+        // A greatest solution is the negation of the least one of the negated equations.
+        let unknowns = self.least(equations.len(), |formulas, unknowns| {
+            let body = |equation: &Equation| {
+                let mut ways = vec![equation.exit];
+                for &(guard, target) in &equation.moves {
+                    let later = formulas.next(unknowns[target].negated_if(weak));
+                    ways.push(formulas.and([guard, later]));
+                }
+                formulas.or(ways).negated_if(weak)
+            };
+            equations.iter().map(body).collect()
+        });
+        let solution: Vec<_> = unknowns.iter().map(|unknown| unknown.negated_if(weak)).collect();
+        self.solved.insert(equations, solution.clone());
+        solution
     }
 }

@@ -4,9 +4,10 @@ use std::collections::HashSet;
 
 use base::{Diagnostic, Span};
 
+use super::infix::Level;
+use super::lexer::Kind;
+use super::parser::{Parsed, Parser};
 use crate::Formula;
-use crate::lexer::Kind;
-use crate::parser::{Level, Parsed, Parser};
 
 #[derive(Clone, Debug)]
 pub struct Property {
@@ -18,12 +19,14 @@ pub struct Property {
 pub fn parse_one(text: &str, span: Span, diagnostics: &mut Vec<Diagnostic>) -> Option<Property> {
     let mut parser = Parser::new(text, span, diagnostics);
     let name = parser.label();
-    let parsed = parser.formula(Level::Implication).and_then(|formula| {
-        parser.eat(Kind::Semicolon);
-        parser.expect(Kind::End, "an operator or the end")?;
-        Ok(Property { name, formula })
-    });
-    parsed.map_err(|error| diagnostics.push(error)).ok()
+    Some(Property { name, formula: parser.rest()? })
+}
+
+/// Reads one formula, with no name before it, that fills `span`.
+pub fn parse_formula(text: &str, span: Span, diagnostics: &mut Vec<Diagnostic>) -> Option<Formula> {
+    let mut parser = Parser::new(text, span, diagnostics);
+    parser.is_property = false;
+    parser.rest()
 }
 
 /// Reads any number of `name: formula;`, each perhaps after the word `property`. An error costs only its own entry.
@@ -37,7 +40,12 @@ pub fn parse_list(text: &str, span: Span, diagnostics: &mut Vec<Diagnostic>) -> 
             Err(error) => {
                 parser.diagnostics.push(error);
                 while parser.peek(0).kind != Kind::End && parser.label_length().is_none() {
-                    parser.bump();
+                    // A fusion would pass for the name of the next property.
+                    parser.skip(if parser.peek(0).kind == Kind::OpenBrace {
+                        parser.peek(0).group.tokens.max(1) as usize
+                    } else {
+                        1
+                    });
                 }
             }
         }
@@ -46,6 +54,21 @@ pub fn parse_list(text: &str, span: Span, diagnostics: &mut Vec<Diagnostic>) -> 
 }
 
 impl Parser<'_> {
+    fn whole(&mut self) -> Parsed {
+        let mut formula = self.formula(Level::Implication)?;
+        formula.read_as_condition();
+        Ok(formula)
+    }
+
+    fn rest(&mut self) -> Option<Formula> {
+        let parsed = self.whole().and_then(|formula| {
+            self.eat(Kind::Semicolon);
+            self.expect(Kind::End, "an operator or the end")?;
+            Ok(formula)
+        });
+        parsed.map_err(|error| self.diagnostics.push(error)).ok()
+    }
+
     /// How many tokens the `name:` or `property name:` at hand has.
     fn label_length(&self) -> Option<usize> {
         let is_label = |at| {
@@ -54,15 +77,14 @@ impl Parser<'_> {
         };
         let keyword = usize::from(self.peek(0).is("property") && is_label(1));
         // `in port:signal` is a step, not a name.
-        (is_label(keyword) && !self.previous().is_any(&["in", "out"])).then_some(keyword + 2)
+        let is_port = self.previous().is_any(&["in", "out"]) || self.previous().kind == Kind::Dot;
+        (is_label(keyword) && !is_port).then_some(keyword + 2)
     }
 
     fn label(&mut self) -> Option<String> {
         let length = self.label_length()?;
         let name = self.peek(length - 2).text.trim_matches('"').to_owned();
-        for _ in 0..length {
-            self.bump();
-        }
+        self.skip(length);
         Some(name)
     }
 
@@ -77,8 +99,7 @@ impl Parser<'_> {
             let error = Diagnostic::error(format!("two properties are called `{name}`"));
             self.diagnostics.push(error.at(start.to(self.previous().span)).help("rename one"));
         }
-        self.until_ends = false;
-        let formula = self.formula(Level::Implication)?;
+        let formula = self.whole()?;
         if !self.eat(Kind::Semicolon) && self.peek(0).kind != Kind::End {
             return Err(self.expected("an operator or `;`"));
         }

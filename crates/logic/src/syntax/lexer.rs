@@ -5,7 +5,7 @@ use base::Span;
 use crate::{Arithmetic, Comparison};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub(super) enum Kind {
     Word,
     Number,
     Text,
@@ -24,17 +24,36 @@ pub(crate) enum Kind {
     Comma,
     Colon,
     Semicolon,
-    /// A sign that only LTL or PSL has.
-    Linear,
+    OpenBrace,
+    CloseBrace,
+    At,
+    SuffixImplies,
+    /// `[]` or `<>`.
+    Modal,
     Unknown,
     End,
 }
 
+pub(super) const MINUS: Kind = Kind::Compute(Arithmetic::Subtract);
+pub(super) const STAR: Kind = Kind::Compute(Arithmetic::Multiply);
+
+/// What an opening parenthesis or brace encloses, so that the parser never has to go back.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Group {
+    /// How many tokens it has, both ends included; 0 if it is never closed.
+    pub tokens: u32,
+    pub has_comma: bool,
+    /// Whether it has a sign that only sequences have.
+    pub has_sequence: bool,
+    has_port: bool,
+}
+
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Token<'t> {
+pub(super) struct Token<'t> {
     pub kind: Kind,
     pub text: &'t str,
     pub span: Span,
+    pub group: Group,
 }
 
 impl Token<'_> {
@@ -46,11 +65,24 @@ impl Token<'_> {
     pub fn is_any(&self, words: &[&str]) -> bool {
         words.iter().any(|word| self.is(word))
     }
+
+    /// Whether it is a word that cannot be a name.
+    pub fn is_reserved(&self) -> bool {
+        self.is_any(&["and", "or", "xor", "mod"])
+    }
+
+    /// Whether a repetition starts with `[` and this.
+    pub fn marks_repetition(&self) -> bool {
+        matches!(self.text, "*" | "+" | "=") || self.kind == Kind::Implies
+    }
 }
 
 /// A sign stands before those that it starts with.
 const SIGNS: &[(&[&str], Kind)] = &[
-    (&["|->", "|=>", "[]", "<>", "{", "}", "@"], Kind::Linear),
+    (&["("], Kind::Open),
+    (&[")"], Kind::Close),
+    (&["|->", "|=>"], Kind::SuffixImplies),
+    (&["[]", "<>", "□", "◇"], Kind::Modal),
     (&["<->", "↔"], Kind::Iff),
     (&["->", "→"], Kind::Implies),
     (&["=>", "<=>"], Kind::Unknown),
@@ -67,8 +99,9 @@ const SIGNS: &[(&[&str], Kind)] = &[
     (&["-", "−"], Kind::Compute(Arithmetic::Subtract)),
     (&["*"], Kind::Compute(Arithmetic::Multiply)),
     (&["/"], Kind::Compute(Arithmetic::Divide)),
-    (&["("], Kind::Open),
-    (&[")"], Kind::Close),
+    (&["{"], Kind::OpenBrace),
+    (&["}"], Kind::CloseBrace),
+    (&["@"], Kind::At),
     (&["["], Kind::OpenBracket),
     (&["]"], Kind::CloseBracket),
     (&["."], Kind::Dot),
@@ -78,7 +111,7 @@ const SIGNS: &[(&[&str], Kind)] = &[
 ];
 
 /// The tokens of `span` in `text`, the last of which is [`Kind::End`].
-pub(crate) fn tokens(text: &str, span: Span) -> Vec<Token<'_>> {
+pub(super) fn tokens(text: &str, span: Span) -> Vec<Token<'_>> {
     let mut found: Vec<Token<'_>> = Vec::new();
     let mut rest = &text[span.range()];
     loop {
@@ -89,13 +122,53 @@ pub(crate) fn tokens(text: &str, span: Span) -> Vec<Token<'_>> {
         }
         let Some(first) = rest.chars().next() else {
             let end = found.last().map_or(span.start, |last| last.span.end);
-            found.push(Token { kind: Kind::End, text: "", span: Span { start: end, end, ..span } });
+            found.push(Token {
+                kind: Kind::End,
+                text: "",
+                span: Span { start: end, end, ..span },
+                group: Group::default(),
+            });
+            survey_groups(&mut found);
             return found;
         };
         let (kind, length) = token(rest, first);
         let start = span.end as usize - rest.len();
-        found.push(Token { kind, text: &rest[..length], span: Span::new(span.file, start, start + length) });
+        found.push(Token {
+            kind,
+            text: &rest[..length],
+            span: Span::new(span.file, start, start + length),
+            group: Group::default(),
+        });
         rest = &rest[length..];
+    }
+}
+
+fn survey_groups(tokens: &mut [Token<'_>]) {
+    let mut open: Vec<usize> = Vec::new();
+    for at in 0..tokens.len() - 1 {
+        let (token, next) = (tokens[at], tokens[at + 1]);
+        if let Some(&start) = open.last() {
+            let is_scope = token.kind == Kind::Colon && [next.kind, tokens[at - 1].kind].contains(&Kind::Colon);
+            let group = &mut tokens[start].group;
+            match token.kind {
+                Kind::Close | Kind::CloseBrace => {
+                    group.tokens = (at + 1 - start) as u32;
+                    let inner = group.has_sequence;
+                    open.pop();
+                    if let Some(&outer) = open.last() {
+                        tokens[outer].group.has_sequence |= inner;
+                    }
+                }
+                Kind::Comma => group.has_comma = true,
+                Kind::Semicolon | Kind::OpenBrace | Kind::At => group.has_sequence = true,
+                Kind::OpenBracket => group.has_sequence |= next.marks_repetition(),
+                Kind::Colon => group.has_sequence |= !is_scope && !group.has_port,
+                _ => group.has_port |= token.is_any(&["in", "out"]),
+            }
+        }
+        if matches!(token.kind, Kind::Open | Kind::OpenBrace) {
+            open.push(at);
+        }
     }
 }
 

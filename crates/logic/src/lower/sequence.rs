@@ -1,0 +1,216 @@
+//! Sequences as shared terms, whose partial derivatives are the states of an automaton (Antimirov, 1996).
+//!
+//! A move whose guard is false is kept, since the letters that follow an abort, or complete a weak sequence, take it.
+
+use std::rc::Rc;
+
+use base::index_type;
+use rustc_hash::FxHashMap;
+
+use super::{Lowered, spend};
+use crate::{Count, Formulas, Ltl};
+
+index_type! {
+    /// A term of some [`Sequences`].
+    Sequence
+}
+
+/// The guard on one cycle, and what is left to match after it. They are sorted by what is left.
+pub(super) type Moves = Rc<[(Sequence, Ltl)]>;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Term {
+    Empty,
+    /// Waits for a tick of the clock, where the condition must be true.
+    Tick {
+        clock: Ltl,
+        condition: Ltl,
+    },
+    Concatenation(Sequence, Sequence),
+    Fusion(Sequence, Sequence),
+    Union(Vec<Sequence>),
+    Intersection(Vec<Sequence>),
+    Repeat(Sequence, Count),
+}
+
+pub(super) struct Sequences {
+    /// Each term, and whether it matches the empty word.
+    terms: Vec<(Term, bool)>,
+    ids: FxHashMap<Term, Sequence>,
+    moves: FxHashMap<Sequence, Moves>,
+}
+
+impl Default for Sequences {
+    fn default() -> Self {
+        let mut sequences = Self { terms: Vec::new(), ids: FxHashMap::default(), moves: FxHashMap::default() };
+        sequences.add(Term::Empty);
+        sequences.add(Term::Union(Vec::new()));
+        let cycle = sequences.tick(Ltl::TRUE, Ltl::TRUE);
+        sequences.add(Term::Repeat(cycle, Count::ANY));
+        sequences
+    }
+}
+
+/// The empty word.
+const EMPTY: Sequence = Sequence(0);
+/// No word.
+const NOTHING: Sequence = Sequence(1);
+/// Every word.
+const ANYTHING: Sequence = Sequence(3);
+
+impl Sequences {
+    pub fn matches_empty(&self, sequence: Sequence) -> bool {
+        self.terms[sequence.index()].1
+    }
+
+    fn add(&mut self, term: Term) -> Sequence {
+        let empty = |part: &Sequence| self.matches_empty(*part);
+        let matches_empty = match &term {
+            Term::Empty => true,
+            Term::Tick { .. } | Term::Fusion(..) => false,
+            Term::Concatenation(a, b) => empty(a) && empty(b),
+            Term::Union(parts) => parts.iter().any(empty),
+            Term::Intersection(parts) => parts.iter().all(empty),
+            Term::Repeat(_, count) => count.least == 0,
+        };
+        *self.ids.entry(term).or_insert_with_key(|term| {
+            self.terms.push((term.clone(), matches_empty));
+            Sequence::at(self.terms.len() - 1)
+        })
+    }
+
+    pub fn tick(&mut self, clock: Ltl, condition: Ltl) -> Sequence {
+        self.add(Term::Tick { clock, condition })
+    }
+
+    /// Any number of ticks.
+    pub fn ticks(&mut self, clock: Ltl) -> Sequence {
+        let tick = self.tick(clock, Ltl::TRUE);
+        self.repeat(tick, Count::ANY)
+    }
+
+    pub fn then(&mut self, a: Sequence, b: Sequence) -> Sequence {
+        match (a, b) {
+            (NOTHING, _) | (_, NOTHING) => NOTHING,
+            (EMPTY, only) | (only, EMPTY) => only,
+            _ => self.add(Term::Concatenation(a, b)),
+        }
+    }
+
+    pub fn fuse(&mut self, a: Sequence, b: Sequence) -> Sequence {
+        if a <= NOTHING || b <= NOTHING { NOTHING } else { self.add(Term::Fusion(a, b)) }
+    }
+
+    pub fn union(&mut self, parts: Vec<Sequence>) -> Sequence {
+        self.add(Term::Union(parts))
+    }
+
+    pub fn intersect(&mut self, given: &[Sequence]) -> Sequence {
+        let mut parts = Vec::new();
+        for &part in given {
+            match &self.terms[part.index()].0 {
+                Term::Intersection(inner) => parts.extend(inner),
+                _ if part == ANYTHING => {}
+                _ => parts.push(part),
+            }
+        }
+        parts.sort_unstable();
+        parts.dedup();
+        match parts[..] {
+            [] => ANYTHING,
+            [only] => only,
+            [EMPTY, ..] if parts.iter().all(|&part| self.matches_empty(part)) => EMPTY,
+            [EMPTY | NOTHING, ..] => NOTHING,
+            _ => self.add(Term::Intersection(parts)),
+        }
+    }
+
+    pub fn repeat(&mut self, part: Sequence, mut count: Count) -> Sequence {
+        if self.matches_empty(part) {
+            count.least = 0;
+        }
+        match count {
+            Count { most: Some(0), .. } => EMPTY,
+            Count { least: 1, most: Some(1) } => part,
+            _ => self.add(Term::Repeat(part, count)),
+        }
+    }
+
+    pub fn moves(&mut self, sequence: Sequence, formulas: &mut Formulas, fuel: &mut usize) -> Lowered<Moves> {
+        if let Some(known) = self.moves.get(&sequence) {
+            return Ok(known.clone());
+        }
+        // Terms can be far deeper than what was written, as in a long row of optional parts.
+        let found = base::limits::with_deep_stack(|| self.derive(sequence, formulas, fuel))?;
+        spend(fuel, found.len() + 1)?;
+        let moves: Moves = merged(found, formulas).into();
+        self.moves.insert(sequence, moves.clone());
+        Ok(moves)
+    }
+
+    fn derive(
+        &mut self,
+        sequence: Sequence,
+        formulas: &mut Formulas,
+        fuel: &mut usize,
+    ) -> Lowered<Vec<(Sequence, Ltl)>> {
+        let mut found = Vec::new();
+        match self.terms[sequence.index()].0.clone() {
+            Term::Empty => {}
+            Term::Tick { clock, condition } => {
+                found.push((EMPTY, formulas.and([clock, condition])));
+                found.extend((clock != Ltl::TRUE).then_some((sequence, !clock)));
+            }
+            Term::Concatenation(a, b) => {
+                found.extend(self.moves(a, formulas, fuel)?.iter().map(|&(rest, guard)| (self.then(rest, b), guard)));
+                if self.matches_empty(a) {
+                    found.extend(self.moves(b, formulas, fuel)?.iter());
+                }
+            }
+            Term::Fusion(a, b) => {
+                let mut ends = Vec::new();
+                for &(rest, guard) in self.moves(a, formulas, fuel)?.iter() {
+                    found.push((self.fuse(rest, b), guard));
+                    ends.extend(self.matches_empty(rest).then_some(guard));
+                }
+                if !ends.is_empty() {
+                    let ends = formulas.or(ends);
+                    let starts = self.moves(b, formulas, fuel)?;
+                    found.extend(starts.iter().map(|&(rest, guard)| (rest, formulas.and([ends, guard]))));
+                }
+            }
+            Term::Union(parts) => {
+                for part in parts {
+                    found.extend(self.moves(part, formulas, fuel)?.iter());
+                }
+            }
+            Term::Intersection(parts) => {
+                found.push((ANYTHING, Ltl::TRUE));
+                for (done, part) in parts.into_iter().enumerate() {
+                    let (own, mut both) = (self.moves(part, formulas, fuel)?, Vec::new());
+                    spend(fuel, found.len() * own.len() * (1 + done / 8))?;
+                    for (a, first) in found {
+                        both.extend(
+                            own.iter().map(|&(b, second)| (self.intersect(&[a, b]), formulas.and([first, second]))),
+                        );
+                    }
+                    found = merged(both, formulas);
+                }
+            }
+            Term::Repeat(part, Count { least, most }) => {
+                let again =
+                    self.repeat(part, Count { least: least.saturating_sub(1), most: most.map(|most| most - 1) });
+                let moves = self.moves(part, formulas, fuel)?;
+                found.extend(moves.iter().map(|&(rest, guard)| (self.then(rest, again), guard)));
+            }
+        }
+        Ok(found)
+    }
+}
+
+/// One move for each sequence that is left.
+fn merged(mut moves: Vec<(Sequence, Ltl)>, formulas: &mut Formulas) -> Vec<(Sequence, Ltl)> {
+    moves.retain(|&(rest, _)| rest != NOTHING);
+    moves.sort_by_key(|&(rest, _)| rest);
+    moves.chunk_by(|a, b| a.0 == b.0).map(|same| (same[0].0, formulas.or(same.iter().map(|one| one.1)))).collect()
+}

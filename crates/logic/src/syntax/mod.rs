@@ -1,0 +1,13 @@
+//! From text to [`Formula`](crate::Formula).
+
+mod atom;
+mod bound;
+mod infix;
+mod lexer;
+mod list;
+mod parser;
+mod prefix;
+mod psl;
+mod sequence;
+
+pub use list::{Property, parse_formula, parse_list, parse_one};
