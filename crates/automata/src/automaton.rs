@@ -1,0 +1,159 @@
+//! The one automaton type, for modal I/O automata and Component-Interaction automata alike.
+
+use std::borrow::Cow;
+
+use base::Span;
+use fixedbitset::FixedBitSet;
+
+use crate::rows::Rows;
+use crate::{Action, ActionId};
+
+base::index_type!(
+    /// A state of one automaton.
+    StateId
+);
+
+/// A must transition is also a may transition.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Modality {
+    /// Required.
+    Must,
+    /// Allowed, and not required.
+    May,
+}
+
+/// A transition without its source. Edges order by action, then target, then modality.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Edge(u64);
+
+impl Edge {
+    pub fn new(action: ActionId, modality: Modality, target: StateId) -> Self {
+        Self(u64::from(action.0) << 33 | u64::from(target.0) << 1 | u64::from(modality == Modality::May))
+    }
+
+    pub fn action(self) -> ActionId {
+        ActionId((self.0 >> 33) as u32)
+    }
+
+    pub fn target(self) -> StateId {
+        StateId((self.0 >> 1) as u32)
+    }
+
+    pub fn is_must(self) -> bool {
+        self.0 & 1 == 0
+    }
+
+    pub fn modality(self) -> Modality {
+        if self.is_must() { Modality::Must } else { Modality::May }
+    }
+
+    /// Whether the two differ in modality at most.
+    pub(crate) fn is_parallel_to(self, other: Self) -> bool {
+        self.0 >> 1 == other.0 >> 1
+    }
+}
+
+/// The names of the first states, end to end. Any further state is known by its number.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Names {
+    text: String,
+    ends: Vec<usize>,
+}
+
+impl Names {
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    pub fn push(&mut self, name: &str) {
+        self.text.push_str(name);
+        self.ends.push(self.text.len());
+    }
+
+    fn get(&self, state: StateId) -> Option<&str> {
+        let end = *self.ends.get(state.index())?;
+        Some(&self.text[state.index().checked_sub(1).map_or(0, |before| self.ends[before])..end])
+    }
+}
+
+/// Made by a [`Builder`](crate::Builder).
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Automaton {
+    pub name: String,
+    /// Where it is declared.
+    pub span: Option<Span>,
+    pub(crate) actions: Vec<Action>,
+    pub(crate) is_signature_declared: bool,
+    pub(crate) edges: Rows<Edge>,
+    /// Empty, or one for each edge.
+    pub(crate) spans: Vec<Option<Span>>,
+    pub(crate) initial: Vec<StateId>,
+    pub(crate) finals: FixedBitSet,
+    pub(crate) names: Names,
+}
+
+impl Automaton {
+    /// The signature. It may hold actions that no transition uses.
+    pub fn actions(&self) -> &[Action] {
+        &self.actions
+    }
+
+    pub fn action(&self, action: ActionId) -> &Action {
+        &self.actions[action.index()]
+    }
+
+    /// False where the notation has no signatures, so that the actions are only those that the transitions use.
+    pub fn is_signature_declared(&self) -> bool {
+        self.is_signature_declared
+    }
+
+    pub fn state_count(&self) -> usize {
+        self.edges.len()
+    }
+
+    pub fn transition_count(&self) -> usize {
+        self.edges.items.len()
+    }
+
+    pub fn states(&self) -> impl ExactSizeIterator<Item = StateId> + Clone + use<> {
+        (0..self.state_count() as u32).map(StateId)
+    }
+
+    /// In ascending order, each once.
+    pub fn initial_states(&self) -> &[StateId] {
+        &self.initial
+    }
+
+    pub fn is_final(&self, state: StateId) -> bool {
+        self.finals.contains(state.index())
+    }
+
+    pub fn final_states(&self) -> impl Iterator<Item = StateId> {
+        self.finals.ones().map(StateId::at)
+    }
+
+    /// The transitions from a state, in ascending order. No two have the same action and target.
+    pub fn edges(&self, state: StateId) -> &[Edge] {
+        &self.edges[state.0]
+    }
+
+    /// Every transition, with its source.
+    pub fn transitions(&self) -> impl Iterator<Item = (StateId, Edge)> + Clone {
+        self.states().flat_map(|state| self.edges(state).iter().map(move |&edge| (state, edge)))
+    }
+
+    /// Where a transition from `state` is written.
+    pub fn edge_span(&self, state: StateId, edge: Edge) -> Option<Span> {
+        let position = self.edges(state).binary_search(&edge).ok()?;
+        *self.spans.get(self.edges.range(state.0).start + position)?
+    }
+
+    pub fn has_state_names(&self) -> bool {
+        self.names.len() > 0
+    }
+
+    /// The name of a state, or else its number.
+    pub fn state_name(&self, state: StateId) -> Cow<'_, str> {
+        self.names.get(state).map_or_else(|| state.0.to_string().into(), Cow::Borrowed)
+    }
+}
