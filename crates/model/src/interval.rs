@@ -16,6 +16,13 @@ pub fn binary(op: BinaryOp, a: Range, b: Range) -> (Range, bool) {
         BinaryOp::Div => (-a_size, a_size),
         BinaryOp::Rem => (a_lo.max(1 - b_size).min(0), a_hi.min(b_size - 1).max(0)),
         BinaryOp::Mod => ((b_lo + 1).min(0), (b_hi - 1).max(0)),
+        BinaryOp::BitAnd if a_lo >= 0 && b_lo >= 0 => (0, a_hi.min(b_hi)),
+        BinaryOp::BitAnd | BinaryOp::BitOr | BinaryOp::BitXor => {
+            let size = [a_lo, a_hi, b_lo, b_hi].into_iter().map(|end| end.max(!end)).max().unwrap_or(0);
+            let ones = (size as u128 + 1).next_power_of_two() as i128 - 1;
+            (if a_lo.min(b_lo) < 0 { !ones } else { 0 }, ones)
+        }
+        BinaryOp::ShiftRight => (a_lo.min(0), a_hi.max(-1)),
         _ if op.is_comparison() => {
             let can_be_true = satisfying(op, a, b).is_some();
             let can_be_false = op.negated().is_some_and(|negated| satisfying(negated, a, b).is_some());
@@ -76,7 +83,7 @@ mod tests {
             a.sort_unstable();
             b.sort_unstable();
             let (left, right) = (Range::new(a[0], a[2]), Range::new(b[0], b[2]));
-            for op in [Add, Sub, Mul, Div, Rem, Mod, Pow, Eq, Ne, Lt, Le, Gt, Ge] {
+            for op in [Add, Sub, Mul, Div, Rem, Mod, Pow, BitAnd, BitOr, BitXor, ShiftRight, Eq, Ne, Lt, Le, Gt, Ge] {
                 let (range, overflows) = binary(op, left, right);
                 match op.apply(a[1], b[1]) {
                     Ok(value) => assert!(range.contains(value), "{a:?} {op:?} {b:?}"),

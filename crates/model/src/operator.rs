@@ -22,6 +22,11 @@ pub enum BinaryOp {
     /// Has the sign of the divisor.
     Mod,
     Pow,
+    BitAnd,
+    BitOr,
+    BitXor,
+    /// Divides by a power of two, and rounds down.
+    ShiftRight,
     Eq,
     Ne,
     Lt,
@@ -80,7 +85,11 @@ impl BinaryOp {
                 let rest = a.wrapping_rem(b);
                 Ok(if rest != 0 && (rest < 0) != (b < 0) { rest + b } else { rest })
             }
-            Self::Pow if b < 0 => Err(Failure::BadPower),
+            Self::BitAnd => Ok(a & b),
+            Self::BitOr => Ok(a | b),
+            Self::BitXor => Ok(a ^ b),
+            Self::Pow | Self::ShiftRight if b < 0 => Err(Failure::BadPower),
+            Self::ShiftRight => Ok(a >> b.min(63)),
             // Past 64 only the exponent's parity matters: any base but 0, 1 and -1 overflows.
             Self::Pow => exact(a.checked_pow(b.min(64 + b % 2) as u32)),
             Self::Eq => Ok(i64::from(a == b)),

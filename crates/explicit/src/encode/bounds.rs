@@ -224,7 +224,7 @@ impl Analysis<'_> {
                 let (a, b) = (self.value(a)?, self.value(b)?);
                 self.may_fail |= match op {
                     BinaryOp::Div | BinaryOp::Rem | BinaryOp::Mod | BinaryOp::FloatDiv => b.contains(0),
-                    BinaryOp::Pow => b.lo < 0,
+                    BinaryOp::Pow | BinaryOp::ShiftRight => b.lo < 0,
                     BinaryOp::FloatPow => a.lo <= 0,
                     _ => false,
                 };

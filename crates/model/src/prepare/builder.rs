@@ -161,7 +161,7 @@ impl<'a> Builder<'a> {
             BinaryOp::Div | BinaryOp::Rem | BinaryOp::Mod | BinaryOp::FloatDiv if right.contains(0) => {
                 self.observe(Some((b, Use::Truth)));
             }
-            BinaryOp::Pow => self.check(b, Range::new(0, i64::MAX)),
+            BinaryOp::Pow | BinaryOp::ShiftRight => self.check(b, Range::new(0, i64::MAX)),
             BinaryOp::FloatPow => self.observe(Some((result, Use::Truth))),
             _ => {}
         }
