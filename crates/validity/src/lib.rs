@@ -1,0 +1,116 @@
+//! Satisfiability of LTL with past operators, and of PSL.
+//!
+//! A formula is lowered to future LTL and unfolded into clauses for one cycle. Most formulas then yield to a short
+//! search. The others are split into parts, on which several methods take turns. A lasso is evaluated on the formula
+//! as it was given, and a proof is checked by CaDiCaL, before either becomes an answer.
+
+#![forbid(unsafe_code)]
+
+mod methods;
+mod pace;
+mod portfolio;
+mod prepare;
+mod proof;
+mod sat;
+mod step;
+#[cfg(test)]
+mod tests;
+mod unfolding;
+mod words;
+
+use std::fmt;
+use std::sync::atomic::AtomicBool;
+
+use base::{Budget, Stop};
+use logic::{Formulas, Lasso, Ltl};
+
+use methods::Kind;
+use pace::Pace;
+use portfolio::{Finding, Verdict};
+use prepare::Lowered;
+use unfolding::Unfolding;
+
+/// The work of the first search: this much, and this much more for each literal of the unfolding.
+const FIRST_FUEL: usize = 50_000;
+const FIRST_FUEL_PER_LITERAL: usize = 16;
+
+#[derive(Clone, Default)]
+pub struct Options {
+    /// The most threads to use, the caller's included.
+    pub threads: usize,
+    pub budget: Budget,
+}
+
+#[derive(Clone, Debug)]
+pub enum Answer {
+    /// The formula has been evaluated on it.
+    Satisfiable(Lasso),
+    Unsatisfiable,
+    Unknown(Stop),
+}
+
+/// An answer did not pass its check. This is a fault of the program, never of the formula.
+#[derive(Clone, Debug)]
+pub struct InternalError(pub String);
+
+impl fmt::Display for InternalError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl std::error::Error for InternalError {}
+
+/// Whether some infinite word satisfies the formula. The cost does not depend on what else `formulas` holds.
+pub fn solve(formulas: &mut Formulas, formula: Ltl, options: &Options) -> Result<Answer, InternalError> {
+    if let Err(stop) = options.budget.poll() {
+        return Ok(Answer::Unknown(stop));
+    }
+    let mut lowered = prepare::lower(formulas, formula);
+    let answer = match search_briefly(&mut lowered, &options.budget)? {
+        Some(answer) => answer,
+        None => search_in_parts(&mut lowered, options)?,
+    };
+    let Answer::Satisfiable(lasso) = answer else { return Ok(answer) };
+    let lasso = words::make_plain(formulas, formula, lowered.size, lasso);
+    if !formulas.holds_on(formula, &lasso) {
+        return Err(InternalError("a formula does not hold on the lasso that was found for it".into()));
+    }
+    Ok(Answer::Satisfiable(lasso))
+}
+
+/// It starts no thread and reads no clock to decide, so an easy formula gets the same lasso in every run.
+fn search_briefly(lowered: &mut Lowered, budget: &Budget) -> Result<Option<Answer>, InternalError> {
+    let formula = prepare::skip_wait(&mut lowered.rewriter, lowered.formula);
+    match formula {
+        Ltl::TRUE => return Ok(Some(Answer::Satisfiable(Lasso::new(1, 0)))),
+        Ltl::FALSE => return Ok(Some(Answer::Unsatisfiable)),
+        _ => {}
+    }
+    let (unfolding, settled) = (Unfolding::new(&lowered.rewriter.formulas, formula), AtomicBool::new(false));
+    let pace = Pace::new(budget, &settled);
+    let fuel = FIRST_FUEL + FIRST_FUEL_PER_LITERAL * unfolding.size();
+    let Ok(outcome) = Kind::Ic3.start(&unfolding).run(&mut pace.with_fuel(fuel)) else { return Ok(None) };
+    Ok(match portfolio::check(outcome, &unfolding, &pace)? {
+        Finding::Word(word) => {
+            let lasso = words::join(&[unfolding], vec![word], &[], lowered.first_new, budget);
+            Some(lasso.map_or_else(Answer::Unknown, Answer::Satisfiable))
+        }
+        Finding::NoWord => Some(Answer::Unsatisfiable),
+        Finding::Nothing => None,
+    })
+}
+
+fn search_in_parts(lowered: &mut Lowered, options: &Options) -> Result<Answer, InternalError> {
+    let cases = prepare::split(&mut lowered.rewriter, lowered.formula);
+    let unfold = |&part: &Ltl| Unfolding::new(&lowered.rewriter.formulas, part);
+    let parts: Vec<Vec<_>> = cases.iter().map(|case| case.parts.iter().map(unfold).collect()).collect();
+    Ok(match portfolio::run(&parts, options)? {
+        Verdict::Words(case, words) => {
+            let lasso = words::join(&parts[case], words, &cases[case].raised, lowered.first_new, &options.budget);
+            lasso.map_or_else(Answer::Unknown, Answer::Satisfiable)
+        }
+        Verdict::NoWord => Answer::Unsatisfiable,
+        Verdict::Stopped(stop) => Answer::Unknown(stop),
+    })
+}

@@ -1,0 +1,123 @@
+//! Splits a formula into cases, fixes the atoms that need no search, and parts what shares no atom.
+
+use std::collections::BTreeMap;
+
+use logic::{Atom, Formulas, Ltl, Op};
+use rustc_hash::FxHashMap;
+
+use super::{Conjuncts, Rewriter, reachable};
+
+/// Cases may share subformulas, so each one more can cost as much as the whole formula.
+const MAX_CASES: usize = 16;
+
+/// A round of fixing atoms reads the whole formula, and a chain gives up only its ends in each.
+const MAX_ROUNDS: usize = 8;
+
+/// The formula is satisfiable if and only if, in some case, all parts are.
+pub struct Case {
+    /// Atoms that are true in every cycle. No part has them.
+    pub raised: Vec<Atom>,
+    /// No two have an atom in common.
+    pub parts: Vec<Ltl>,
+}
+
+pub fn split(rewriter: &mut Rewriter, formula: Ltl) -> Vec<Case> {
+    let mut raised = Vec::new();
+    let formula = fix_atoms(rewriter, formula, &mut raised);
+    let cases = match rewriter.formulas.op(formula) {
+        Op::Or(cases) if cases.len() <= MAX_CASES => cases,
+        _ => return vec![Case { raised, parts: independent_parts(rewriter, formula) }],
+    };
+    let case = |formula| {
+        let mut raised = raised.clone();
+        let formula = fix_atoms(rewriter, formula, &mut raised);
+        Case { raised, parts: independent_parts(rewriter, formula) }
+    };
+    cases.into_iter().map(case).collect()
+}
+
+/// Turns `G a & F b` into `G a & b`: a word of the first, cut off where `b` holds, is a word of the second.
+pub fn skip_wait(rewriter: &mut Rewriter, formula: Ltl) -> Ltl {
+    let mut conjuncts = Conjuncts::of(&rewriter.formulas, formula);
+    let [mut goal] = conjuncts.initial[..] else { return formula };
+    while let Op::Until(_, b) = rewriter.formulas.op(goal) {
+        goal = b;
+    }
+    if conjuncts.initial == [goal] {
+        return formula;
+    }
+    conjuncts.initial = vec![goal];
+    conjuncts.join(rewriter)
+}
+
+/// Replaces by a constant each atom that has one sign only, or that an invariant fixes.
+fn fix_atoms(rewriter: &mut Rewriter, mut formula: Ltl, raised: &mut Vec<Atom>) -> Ltl {
+    for _ in 0..MAX_ROUNDS {
+        formula = skip_wait(rewriter, formula);
+        let nodes = reachable(&rewriter.formulas, [formula], |_| true);
+        let occurs = |literal: Ltl| nodes.binary_search_by_key(&literal, |&(node, _)| node).is_ok();
+        let pure = nodes.iter().filter(|(node, op)| matches!(op, Op::Literal(..)) && !occurs(!*node));
+        let mut fixed = BTreeMap::new();
+        for node in pure.map(|&(node, _)| node).chain(Conjuncts::of(&rewriter.formulas, formula).invariant) {
+            if let Op::Literal(atom, value) = rewriter.formulas.op(node) {
+                fixed.insert(atom, value);
+            }
+        }
+        if fixed.is_empty() {
+            break;
+        }
+        raised.extend(fixed.iter().filter(|&(_, &value)| value).map(|(&atom, _)| atom));
+        let mut images = FxHashMap::default();
+        for (node, op) in &nodes {
+            let image = match op {
+                Op::Literal(atom, value) if fixed.contains_key(atom) => Ltl::FALSE.negated_if(fixed[atom] == *value),
+                _ => rewriter.rebuild(op, |operand| images[&operand]),
+            };
+            images.insert(*node, image);
+        }
+        formula = images[&formula];
+    }
+    formula
+}
+
+fn independent_parts(rewriter: &mut Rewriter, formula: Ltl) -> Vec<Ltl> {
+    let Conjuncts { initial, invariant } = Conjuncts::of(&rewriter.formulas, formula);
+    let all = [&initial[..], &invariant[..]].concat();
+    let mut groups: BTreeMap<usize, Conjuncts> = BTreeMap::new();
+    for (index, group) in group_by_atoms(&rewriter.formulas, &all).into_iter().enumerate() {
+        let group = groups.entry(group).or_default();
+        if index < initial.len() { &mut group.initial } else { &mut group.invariant }.push(all[index]);
+    }
+    let part = |group: Conjuncts| {
+        let part = group.join(rewriter);
+        skip_wait(rewriter, part)
+    };
+    groups.into_values().map(part).collect()
+}
+
+/// For each formula, the first one that it is linked to through shared subformulas.
+fn group_by_atoms(formulas: &Formulas, all: &[Ltl]) -> Vec<usize> {
+    fn find(parents: &mut [usize], mut index: usize) -> usize {
+        while parents[index] != index {
+            parents[index] = parents[parents[index]];
+            index = parents[index];
+        }
+        index
+    }
+    let mut parents: Vec<_> = (0..all.len()).collect();
+    let (mut owners, mut todo) = (FxHashMap::default(), Vec::new());
+    for (index, &formula) in all.iter().enumerate() {
+        todo.push(formula);
+        while let Some(node) = todo.pop() {
+            match owners.insert(node.unsigned(), index) {
+                _ if matches!(node, Ltl::TRUE | Ltl::FALSE) => {}
+                None => todo.extend(formulas.operands(node)),
+                Some(other) => {
+                    let (a, b) = (find(&mut parents, index), find(&mut parents, other));
+                    parents[a.max(b)] = a.min(b);
+                }
+            }
+        }
+    }
+    (0..all.len()).map(|index| find(&mut parents, index)).collect()
+}
