@@ -2,16 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use super::flow::{Flow, Origin};
+use super::flow::Flow;
 use super::liveness::{Life, Liveness, Move, Source};
 use crate::{Expr, Network, SlotId, Stmt};
 
 pub(super) fn insert(network: &mut Network, flow: &Flow, liveness: &Liveness) {
     let mut endings = vec![Vec::new(); flow.rules.len()];
     for (rule, effects) in flow.rules.iter().enumerate() {
-        for &(slot, value) in &effects.exits {
-            let is_reset = flow.value(value).origin == Origin::Const(network.slot(slot).initial);
-            if !is_reset && !liveness.exits.contains(&(rule, slot)) {
+        for (&(slot, value), &is_live) in effects.exits.iter().zip(&liveness.exits[rule]) {
+            if !is_live && flow.as_constant(value) != Some(network.slot(slot).initial) {
                 endings[rule].push(Stmt::Forget(slot));
             }
         }
@@ -28,8 +27,8 @@ pub(super) fn insert(network: &mut Network, flow: &Flow, liveness: &Liveness) {
 fn forget_on_arrival(step: &Move, flow: &Flow, liveness: &Liveness, ending: &mut Vec<Stmt>) {
     let Some(targets) = &step.targets else { return };
     let effects = &flow.rules[step.rule];
-    let written = effects.exits.iter().map(|&(slot, _)| slot);
-    let mut held: Vec<SlotId> = written.filter(|&slot| liveness.exits.contains(&(step.rule, slot))).collect();
+    let written = effects.exits.iter().zip(&liveness.exits[step.rule]);
+    let mut held: Vec<SlotId> = written.filter(|(_, is_live)| **is_live).map(|(&(slot, _), _)| slot).collect();
     if let Source::At(from) = step.source
         && let Some(live) = liveness.at.get(&(step.control, from))
     {

@@ -2,10 +2,11 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::flow::{Flow, Origin, RuleFlow, ValueId};
-use super::intervals::{Classes, Users};
+use super::flow::{Flow, RuleFlow};
+use super::intervals::Classes;
 use super::liveness::Liveness;
 use super::samples;
+use super::uses::Uses;
 use crate::{Choices, FreeId, FreeValue, Kind, Mark, MarkId, MarkKind, Network, Range, Stmt};
 
 /// The most combinations that the values tried whole, or the samples, of one rule come to.
@@ -23,7 +24,7 @@ struct Planner<'a> {
     network: &'a Network,
     flow: &'a Flow,
     liveness: &'a Liveness,
-    users: Users,
+    uses: Uses<'a>,
     classes: Classes,
     narrowed: FxHashSet<FreeId>,
     whole: u64,
@@ -31,17 +32,12 @@ struct Planner<'a> {
 
 pub(super) fn represent(network: &mut Network, flow: &Flow, liveness: &Liveness, narrowed: &[FreeId], whole: u64) {
     let choices = flow.rules.iter().flat_map(|rule| &rule.choices);
-    let free: Vec<_> = choices.filter(|(_, among)| matches!(among, Choices::Free(_))).map(|(id, _)| *id).collect();
-    let mut users = vec![Vec::new(); if free.is_empty() { 0 } else { flow.values.len() }];
-    let may_be_free = |id: ValueId| liveness.values[id.index()] && !matches!(flow.value(id).origin, Origin::Const(_));
-    for at in (0..users.len()).filter(|&at| liveness.values[at]) {
-        for &(input, how) in flow.values[at].inputs.iter().filter(|(input, _)| may_be_free(*input)) {
-            users[input.index()].push((ValueId::at(at), how));
-        }
-    }
-    let classes = Classes::new(network, flow, &users, &free);
+    let free = choices.filter(|(id, among)| matches!(among, Choices::Free(_)) && liveness.values[id.index()]);
+    let free: Vec<_> = free.map(|&(id, _)| id).collect();
+    let mut uses = Uses::new(flow, liveness, &free);
+    let classes = Classes::new(network, &mut uses, &free);
     let narrowed = narrowed.iter().copied().collect();
-    let planner = Planner { network, flow, liveness, users, classes, narrowed, whole };
+    let mut planner = Planner { network, flow, liveness, uses, classes, narrowed, whole };
     let plans: Vec<_> = flow.rules.iter().map(|rule| planner.plan(rule)).collect();
 
     let mut marks = FxHashMap::default();
@@ -63,14 +59,14 @@ fn sampled(FreeValue { name, kind, span, .. }: &FreeValue) -> Mark {
     Mark { kind: MarkKind::Sampled, message, span: *span }
 }
 
-impl Planner<'_> {
-    fn free(&self, id: FreeId) -> (Range, &Kind) {
+impl<'a> Planner<'a> {
+    fn free(&self, id: FreeId) -> (Range, &'a Kind) {
         let FreeValue { range, kind, .. } = &self.network.free_values[id.index()];
         let finite = Range::new(Kind::encode_float(f64::MIN), Kind::encode_float(f64::MAX));
         (range.meet(finite).filter(|_| *kind == Kind::Float).unwrap_or(*range), kind)
     }
 
-    fn plan(&self, rule: &RuleFlow) -> Vec<Plan> {
+    fn plan(&mut self, rule: &RuleFlow) -> Vec<Plan> {
         let mut open = Vec::new();
         let mut plans = Vec::new();
         for (at, (id, among)) in rule.choices.iter().enumerate() {
@@ -103,7 +99,7 @@ impl Planner<'_> {
         let each = (COMBINATIONS as f64).powf(0.5 / open.len() as f64).clamp(2.0, 12.0) as usize;
         for (_, at, free) in open {
             let (range, kind) = self.free(free);
-            let values = samples::of(self.flow, &self.users, rule.choices[at].0, range, kind, each);
+            let values = samples::of(&mut self.uses, rule.choices[at].0, range, kind, each);
             plans[at] = Plan { among: list(values), sampled: Some(free) };
         }
         plans

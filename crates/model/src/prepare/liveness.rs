@@ -6,7 +6,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::flow::{Flow, Location, Origin, ValueId};
+use super::flow::{Flow, Location, Origin, RuleFlow, ValueId};
+use super::lists::Lists;
 use crate::{BinaryOp, Network, SlotId};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -40,8 +41,8 @@ pub(super) struct Liveness {
     pub moves: Vec<Move>,
     /// The slots that are live at each location.
     pub at: FxHashMap<Location, FxHashSet<SlotId>>,
-    /// The rules, each with a slot, whose final value of that slot is live.
-    pub exits: FxHashSet<(usize, SlotId)>,
+    /// For each rule, which of its exits are live.
+    pub exits: Vec<Vec<bool>>,
 }
 
 enum Fact {
@@ -56,7 +57,8 @@ struct Search<'a> {
     flow: &'a Flow,
     found: Liveness,
     pending: Vec<Fact>,
-    writers: Vec<Vec<usize>>,
+    /// The rules that write each slot.
+    writers: Lists<u32>,
     /// The moves into each location, or into an unknown one.
     entering: FxHashMap<(SlotId, Option<i64>), Vec<Arrival>>,
     /// The rules, each with a control slot, whose moves say when they run.
@@ -70,7 +72,7 @@ impl Liveness {
             slots: vec![Life::Never; network.slots.len()],
             moves: moves(network, flow),
             at: FxHashMap::default(),
-            exits: FxHashSet::default(),
+            exits: flow.rules.iter().map(|rule| vec![false; rule.exits.len()]).collect(),
         };
         let mut search = Search::new(flow, found);
         let kept = (0..network.slots.len()).filter(|&at| flow.is_control[at] || !network.slots[at].forgettable);
@@ -91,10 +93,9 @@ impl Liveness {
 
 impl<'a> Search<'a> {
     fn new(flow: &'a Flow, found: Liveness) -> Self {
-        let mut writers = vec![Vec::new(); found.slots.len()];
-        for (rule, effects) in flow.rules.iter().enumerate() {
-            effects.exits.iter().for_each(|(slot, _)| writers[slot.index()].push(rule));
-        }
+        let writes =
+            |(effects, rule): (&'a RuleFlow, u32)| effects.exits.iter().map(move |exit| (exit.0.index(), rule));
+        let writers = Lists::new(found.slots.len(), flow.rules.iter().zip(0..).flat_map(writes));
         let mut entering = FxHashMap::<_, Vec<_>>::default();
         for step in &found.moves {
             let targets = step.targets.as_ref().map_or(vec![None], |all| all.iter().copied().map(Some).collect());
@@ -104,7 +105,7 @@ impl<'a> Search<'a> {
         }
         let placed = found.moves.iter().filter(|step| step.source != Source::Anywhere);
         let placed = placed.map(|step| (step.rule, step.control)).collect();
-        let pending = flow.observed.iter().copied().map(Fact::Value).collect();
+        let pending = flow.observed.iter().map(|&(value, _)| Fact::Value(value)).collect();
         Self { flow, found, pending, writers, entering, placed }
     }
 
@@ -112,10 +113,11 @@ impl<'a> Search<'a> {
         if std::mem::replace(&mut self.found.values[id.index()], true) {
             return;
         }
-        let value = self.flow.value(id);
-        match value.origin {
-            Origin::Entry(slot, location) => self.pending.push(Fact::Slot(slot, location)),
-            _ => self.pending.extend(value.inputs.iter().map(|&(input, _)| Fact::Value(input))),
+        match (self.flow.value(id).origin, self.flow.as_slot(id)) {
+            (Origin::Entry(location), Some(slot)) => {
+                self.pending.push(Fact::Slot(slot, location.map(|at| self.flow.locations[at.index()])));
+            }
+            _ => self.pending.extend(self.flow.inputs(id).iter().map(|&(input, _)| Fact::Value(input))),
         }
     }
 
@@ -130,8 +132,8 @@ impl<'a> Search<'a> {
         if after != before {
             self.found.slots[slot.index()] = after;
             self.found.values[slot.index()] = true;
-            for at in 0..self.writers[slot.index()].len() {
-                let rule = self.writers[slot.index()][at];
+            for at in 0..self.writers.of(slot.index()).len() {
+                let rule = self.writers.of(slot.index())[at] as usize;
                 if !matches!(after, Life::Under(control) if self.placed.contains(&(rule, control))) {
                     self.exit(rule, slot);
                 }
@@ -161,9 +163,10 @@ impl<'a> Search<'a> {
 
     /// Makes the value that `rule` leaves in `slot` live, and tells whether it writes that slot.
     fn exit(&mut self, rule: usize, slot: SlotId) -> bool {
-        let Some(value) = self.flow.rules[rule].exit(slot) else { return false };
-        self.found.exits.insert((rule, slot));
-        self.pending.push(Fact::Value(value));
+        let effects = &self.flow.rules[rule];
+        let Some(at) = effects.exit_at(slot) else { return false };
+        self.found.exits[rule][at] = true;
+        self.pending.push(Fact::Value(effects.exits[at].1));
         true
     }
 }
@@ -197,9 +200,9 @@ fn targets(flow: &Flow, exit: ValueId, control: SlotId, stay: Option<i64>) -> Op
     let (mut found, mut pending, mut seen) = (Vec::new(), vec![exit], FxHashSet::default());
     while let Some(id) = pending.pop() {
         match flow.value(id).origin {
-            Origin::Const(target) => found.push(target),
-            Origin::Entry(slot, _) if slot == control => found.extend(stay),
-            Origin::Copy => pending.extend(flow.value(id).copied().filter(|&input| seen.insert(input))),
+            Origin::Const => found.extend(flow.as_constant(id)),
+            Origin::Entry(_) if flow.as_slot(id) == Some(control) => found.extend(stay),
+            Origin::Copy | Origin::Select => pending.extend(flow.copied(id).filter(|&input| seen.insert(input))),
             _ => return None,
         }
     }

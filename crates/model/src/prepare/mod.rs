@@ -1,15 +1,20 @@
-//! Makes a network cheaper to search without changing a verdict: dead values are forgotten, and free values get
-//! representatives. Rules keep their numbers, and a run of the prepared network is a run of the original.
+//! Makes a network cheaper to search without changing a verdict: dead values are forgotten, counters keep only the
+//! remainder that matters, and free values get representatives. Rules keep their numbers, and a run of the
+//! prepared network is a run of the original.
 
 mod builder;
+mod cases;
 mod flow;
 mod forget;
 mod free;
 mod intervals;
+mod lists;
 mod liveness;
+mod residues;
 mod samples;
 #[cfg(test)]
 mod tests;
+mod uses;
 
 use crate::{Expr, FreeId, Network};
 
@@ -40,6 +45,7 @@ fn prepare(network: &mut Network, focus: Focus<'_>, whole: u64) {
     let flow = flow::Flow::of(network, focus.atoms);
     let liveness = liveness::Liveness::of(network, &flow);
     free::represent(network, &flow, &liveness, focus.narrowed, whole);
+    residues::insert(network, &flow, &liveness);
     forget::insert(network, &flow, &liveness);
 }
 

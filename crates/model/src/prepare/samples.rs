@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
-use super::flow::{Flow, Origin, Use, ValueId};
-use super::intervals::{HORIZON, Users, constants};
+use super::flow::{Use, ValueId};
+use super::uses::{HORIZON, Uses};
 use crate::{BinaryOp, Kind, Range, UnaryOp};
 
 /// A value seen as `scale * x + offset` of the free value `x`.
@@ -39,9 +39,9 @@ impl Line {
 }
 
 /// At most `most` values in `range`, the most promising of all.
-pub(super) fn of(flow: &Flow, users: &Users, free: ValueId, range: Range, kind: &Kind, most: usize) -> Vec<i64> {
+pub(super) fn of(uses: &mut Uses<'_>, free: ValueId, range: Range, kind: &Kind, most: usize) -> Vec<i64> {
     let line = Line { scale: 1.0, offset: 0.0, is_float: *kind == Kind::Float };
-    let turning = turning_points(flow, users, free, line);
+    let turning = turning_points(uses, free, line);
     let nearest = 0.clamp(range.lo, range.hi);
     let plain = line.number(nearest);
     let beside = turning.iter().flat_map(|point| [point + 1.0, point - 1.0]);
@@ -55,29 +55,32 @@ pub(super) fn of(flow: &Flow, users: &Users, free: ValueId, range: Range, kind: 
 }
 
 /// The values at which a test downstream changes its outcome, those of comparisons first.
-fn turning_points(flow: &Flow, users: &Users, free: ValueId, line: Line) -> Vec<f64> {
+fn turning_points(uses: &mut Uses<'_>, free: ValueId, line: Line) -> Vec<f64> {
     let (mut compared, mut bounds) = (Vec::new(), Vec::new());
     let (mut pending, mut seen) = (std::collections::VecDeque::from([(free, line)]), FxHashSet::default());
+    let mut left = 4 * HORIZON;
     while let Some((id, line)) = pending.pop_front() {
-        for &(user, how) in users[id.index()].iter().take(HORIZON) {
+        for at in 0..uses.of(id).len().min(HORIZON).min(left) {
+            let (user, how) = uses.of(id)[at];
+            left -= 1;
             let onward = match how {
                 Use::Binary { op, other, .. } if op.is_comparison() => {
-                    compared.extend(constants(flow, other).into_iter().flatten().map(|value| line.solve(value)));
+                    compared.extend(uses.constants(other).into_iter().flatten().map(|&value| line.solve(value)));
                     continue;
                 }
                 Use::Truth | Use::Index(_) => {
                     compared.push(line.solve(0));
                     continue;
                 }
-                Use::Bounds(range) => {
+                Use::Bounds(lo, hi) => {
+                    let range = uses.flow.between(lo, hi);
                     let outside = [range.hi.checked_add(1), range.lo.checked_sub(1)];
                     bounds.extend(outside.into_iter().flatten().map(|value| line.solve(value)));
                     continue;
                 }
-                Use::Binary { op, other, is_left } => match flow.value(other).origin {
-                    Origin::Const(constant) => line.apply(op, constant, is_left),
-                    _ => line,
-                },
+                Use::Binary { op, other, is_left } => {
+                    uses.flow.as_constant(other).map_or(line, |constant| line.apply(op, constant, is_left))
+                }
                 Use::Unary(UnaryOp::ToFloat) => Line { is_float: true, ..line },
                 Use::Unary(_) | Use::Copy => line,
             };

@@ -167,3 +167,59 @@ fn a_value_stays_alive_however_slightly_it_is_used() {
         assert!(are_bisimilar([&explore(&network), &explore(&prepared)], &atom), "{:?}", network.rules[1]);
     }
 }
+
+#[test]
+fn keeping_remainders_keeps_every_verdict() {
+    let mut smaller = 0;
+    for seed in 0..1500 {
+        let (network, atom) = random::counters(seed);
+        let mut prepared = network.clone();
+        prepared.prepare(Focus { atoms: &[&atom], narrowed: &[] });
+        let (before, after) = (explore(&network), explore(&prepared));
+        assert!(are_bisimilar([&before, &after], &atom), "seed {seed}");
+        let wraps = prepared.rules.iter().any(|rule| matches!(rule.effect.last(), Some(Stmt::If(..))));
+        smaller += usize::from(wraps && after.states.len() < before.states.len());
+    }
+    assert!(smaller > 100, "{smaller} smaller");
+}
+
+#[test]
+fn an_endless_counter_that_is_read_through_mod_is_finite() {
+    let mut network = Network::new("beat");
+    let count = network.add_slot(random::slot("count", Range::ALL));
+    network.add_rule(Rule { effect: vec![Stmt::assign(count, Expr::binary(Add, count, 1))], ..Rule::default() });
+    let atoms = [4, 6].map(|divisor| Expr::equal(Expr::binary(Mod, count, divisor), 0));
+    network.prepare(Focus { atoms: &atoms.each_ref(), narrowed: &[] });
+    assert_eq!(explore(&network).states.len(), 1 + 12);
+}
+
+#[test]
+fn a_flag_that_every_case_sets_does_not_depend_on_the_case() {
+    let needs_samples = |tests: &[(BinaryOp, i64)]| {
+        let set_by_any = |x: Expr| {
+            let case = |rest, &(op, constant): &_| {
+                Expr::select(Expr::binary(op, Expr::binary(Mul, x.clone(), x.clone()), constant), 1, rest)
+            };
+            tests.iter().fold(Expr::FALSE, case)
+        };
+        tried(pipeline(Kind::Int, Range::ALL, set_by_any), &[]).1
+    };
+    assert!(!needs_samples(&[(Gt, 9), (Le, 9)]));
+    assert!(!needs_samples(&[(Eq, 9), (Ne, 9)]));
+    assert!(!needs_samples(&[(Lt, 9), (Eq, 9), (Ge, 10)]));
+    assert!(needs_samples(&[(Gt, 9), (Lt, 9)]));
+    assert!(needs_samples(&[(Le, 8), (Ge, 10), (Eq, 4)]));
+}
+
+#[test]
+fn the_limit_of_64_bits_settles_no_comparison() {
+    let count = SlotId(0);
+    let atoms = [Expr::binary(Le, count, i64::MAX), Expr::binary(Lt, Expr::binary(Div, count, 1 << 40), 1 << 30)];
+    for atom in atoms {
+        let mut network = Network::new("doubling");
+        network.add_slot(Slot { initial: 1, ..random::slot("count", Range::ALL) });
+        network.add_rule(Rule { effect: vec![Stmt::assign(count, Expr::binary(Mul, count, 2))], ..Rule::default() });
+        network.prepare(Focus { atoms: &[&atom], narrowed: &[] });
+        assert_eq!(explore(&network).states.len(), 1 + 63, "{atom:?}");
+    }
+}

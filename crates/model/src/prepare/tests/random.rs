@@ -60,6 +60,29 @@ pub fn network(seed: u64) -> (Network, Expr) {
     (maker.network, atom)
 }
 
+/// Unbounded counters that are mostly read through `mod`, for so few steps that the states are finite.
+pub fn counters(seed: u64) -> (Network, Expr) {
+    let (mut random, mut network) = (Rng::with_seed(seed), Network::new("counters"));
+    let steps = network.add_slot(slot("steps", Range::new(0, 7)));
+    let [x, y] = ["x", "y"].map(|name| network.add_slot(Slot { initial: random.i64(-2..3), ..slot(name, Range::ALL) }));
+    let test = |random: &mut Rng| {
+        let read = Expr::binary(Add, random.choice([x, y]).unwrap(), random.i64(0..2));
+        let op = if random.u8(..5) > 0 { Mod } else { random.choice([Rem, Div, Sub]).unwrap() };
+        Expr::binary(Ne, Expr::binary(op, read, random.choice([2, 2, 3, 4, -3]).unwrap()), random.i64(0..2))
+    };
+    for _ in 0..3 {
+        let operand = if random.u8(..3) > 0 { Expr::Const(random.i64(-2..4)) } else { y.into() };
+        let op = random.choice([Add, Add, Add, Sub, Mul]).unwrap();
+        let result = Expr::binary(op, random.choice([x, y]).unwrap(), operand);
+        let value = if random.u8(..8) > 0 { result } else { Expr::binary(Div, result, 2) };
+        let effect =
+            vec![Stmt::assign(random.choice([x, y]).unwrap(), value), Stmt::assign(steps, Expr::binary(Add, steps, 1))];
+        let guard = Expr::all([Expr::binary(Lt, steps, 5)].into_iter().chain(random.bool().then(|| test(&mut random))));
+        network.add_rule(Rule { guard, effect, ..Rule::default() });
+    }
+    (network, test(&mut random))
+}
+
 impl Maker {
     fn data(&mut self) -> SlotId {
         let owner = if self.random.u8(..6) == 0 { 1 - self.owner } else { self.owner };
@@ -130,13 +153,35 @@ impl Maker {
         }
     }
 
+    /// Branches in a row that set one slot alike, on conditions that may or may not cover every case.
+    fn cases(&mut self) -> Vec<Stmt> {
+        let (target, sides, other) = (self.data(), [self.value(0), self.value(1)], self.condition(0));
+        let one = |_| {
+            let mut sides = sides.clone();
+            self.random.shuffle(&mut sides);
+            let [a, b] = sides;
+            let compared = Expr::binary(self.random.choice([Eq, Ne, Lt, Le, Gt, Ge]).unwrap(), a, b);
+            let condition = match self.random.u8(..8) {
+                0 => Expr::all([compared, other.clone()]),
+                1 => Expr::any([compared, !other.clone()]),
+                2 => !Expr::all([other.clone(), compared]),
+                _ => compared,
+            };
+            let mut arms = [vec![Stmt::assign(target, i64::from(self.random.u8(..8) > 0))], Vec::new()];
+            self.random.shuffle(&mut arms);
+            let [then, otherwise] = arms;
+            Stmt::If(condition, then, otherwise)
+        };
+        (0..3).map(one).collect()
+    }
+
     fn block(&mut self, depth: u32) -> Vec<Stmt> {
         (0..self.random.u32(..3)).flat_map(|_| self.statements(depth)).collect()
     }
 
     fn statements(&mut self, depth: u32) -> Vec<Stmt> {
         let (local, turns) = (LocalId(self.random.u32(..2)), LocalId(2));
-        vec![match self.random.u8(..if depth == 0 { 13 } else { 18 }) {
+        vec![match self.random.u8(..if depth == 0 { 13 } else { 20 }) {
             0..=3 => return vec![Stmt::Choose(local, Choices::Free(FreeId(0))), Stmt::assign(self.data(), local)],
             4 => Stmt::Choose(local, Choices::List(vec![3, 1])),
             5 => Stmt::assign(local, self.value(1)),
@@ -153,6 +198,7 @@ impl Maker {
                 body.push(Stmt::assign(turns, Expr::binary(Add, turns, 1)));
                 Stmt::While(Expr::all([Expr::binary(Lt, turns, 2), self.condition(0)]), body)
             }
+            16 | 17 => return self.cases(),
             _ => Stmt::If(self.condition(1), self.block(depth - 1), self.block(depth - 1)),
         }]
     }
