@@ -34,6 +34,7 @@ pub struct Model {
     pub(crate) members: Vec<Member>,
     pub(crate) sets: PropertySets,
     pub(crate) findings: Findings,
+    pub(crate) contract_libraries: Vec<(Option<Name>, Span)>,
 }
 
 pub(crate) struct File {
@@ -143,6 +144,8 @@ pub enum AnnexKind {
     Behavior,
     /// `annex archcheck`.
     Properties,
+    /// `annex AGCL`.
+    Contracts,
     /// Kept as text, with a warning.
     Other,
 }
@@ -175,6 +178,11 @@ impl Index<MemberId> for Model {
 }
 
 impl Model {
+    /// The body of each `annex AGCL` that stands in a package, with the package's name.
+    pub fn contract_libraries(&self) -> &[(Option<Name>, Span)] {
+        &self.contract_libraries
+    }
+
     /// The whole text of one of the model's files.
     pub fn source(&self, file: FileId) -> &Arc<str> {
         &self.files[&file].text

@@ -44,7 +44,8 @@ pub(crate) struct Findings {
 const MAX_WEIGHED: usize = 1_000_000;
 
 impl Model {
-    pub(crate) fn suggest<S: AsRef<str>>(
+    /// As [`Diagnostic::suggest`], with a cap on the work of all suggestions together.
+    pub fn suggest<S: AsRef<str>>(
         &self,
         diagnostic: Diagnostic,
         written: &str,
@@ -77,10 +78,15 @@ impl Model {
         self.select(|finding| finding.owner.is_none_or(|id| used.contains(&id)).then_some(finding.diagnostic.severity))
     }
 
-    /// What matters to an instance of `root`, where a breach or an error beside the root is at most `breach`.
-    /// An error in a file that the root does not use is only a warning.
-    pub(crate) fn lint_for(&self, root: ClassifierId, breach: Severity) -> Vec<Diagnostic> {
-        let used: FxHashSet<_> = self.used_from([root]).into_iter().collect();
+    /// What matters to the instances of some roots.
+    pub fn lint_for_all(&self, roots: &[ClassifierId]) -> Vec<Diagnostic> {
+        self.lint_for(roots, Severity::Error)
+    }
+
+    /// What matters to the instances of `roots`, where a breach or an error beside them is at most `breach`.
+    /// An error in a file that they do not use is only a warning.
+    pub(crate) fn lint_for(&self, roots: &[ClassifierId], breach: Severity) -> Vec<Diagnostic> {
+        let used: FxHashSet<_> = self.used_from(roots.iter().copied()).into_iter().collect();
         let files: FxHashSet<_> = used.iter().map(|&id| self[id].name.span.file).collect();
         self.select(|Finding { diagnostic, owner, cause }| {
             let severity = if diagnostic.is_error() && *cause == Cause::Breach { breach } else { diagnostic.severity };

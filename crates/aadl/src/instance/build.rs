@@ -3,23 +3,33 @@
 use base::{Diagnostic, Severity};
 
 use super::shape::{ShapeId, shapes};
-use super::{Component, ComponentId, FeatureId, FeatureInstance, Instance};
+use super::trace::trace;
+use super::{Component, ComponentId, End, FeatureId, FeatureInstance, Instance};
 use crate::{Category, ClassifierId, Feature, MemberKind, Model};
 
 impl Model {
     /// The instance of `root`, with the errors and warnings that bear on it. With an error there is no instance.
     pub fn instantiate(&self, root: ClassifierId) -> (Option<Instance<'_>>, Vec<Diagnostic>) {
-        self.instantiate_with(root, Severity::Error)
+        self.instantiate_with(root, Severity::Error, self.lint_for(&[root], Severity::Error))
+    }
+
+    /// The instance of a root for which [`Self::lint_for_all`] has found no error.
+    pub fn instantiate_linted(&self, root: ClassifierId) -> (Option<Instance<'_>>, Vec<Diagnostic>) {
+        self.instantiate_with(root, Severity::Error, Vec::new())
     }
 
     /// As [`Self::instantiate`], but to show the structure and not to run it. As in OSATE, what leaves the
     /// structure clear is only a warning, and a connection whose directions do not fit is left out.
     pub fn instantiate_to_show(&self, root: ClassifierId) -> (Option<Instance<'_>>, Vec<Diagnostic>) {
-        self.instantiate_with(root, Severity::Warning)
+        self.instantiate_with(root, Severity::Warning, self.lint_for(&[root], Severity::Warning))
     }
 
-    fn instantiate_with(&self, root: ClassifierId, breach: Severity) -> (Option<Instance<'_>>, Vec<Diagnostic>) {
-        let mut diagnostics = self.lint_for(root, breach);
+    fn instantiate_with(
+        &self,
+        root: ClassifierId,
+        breach: Severity,
+        mut diagnostics: Vec<Diagnostic>,
+    ) -> (Option<Instance<'_>>, Vec<Diagnostic>) {
         if diagnostics.iter().any(Diagnostic::is_error) {
             return (None, diagnostics);
         }
@@ -47,16 +57,49 @@ impl<'m> Instance<'m> {
         let (connections, features, contained) = Default::default();
         let has_arrays =
             shapes.iter().flat_map(|shape| &shape.parts).any(|part| !model[part.member].dimensions.is_empty());
-        let mut instance = Self { model, connections, components: vec![root], features, shapes, contained, has_arrays };
-        let mut next = 0;
-        while next < instance.components.len() {
-            instance.unfold(ComponentId::at(next));
-            next += 1;
-        }
-        instance.distribute_associations();
+        let (components, shapes) = (vec![root], shapes.into());
+        let mut instance = Self { model, connections, components, features, shapes, contained, has_arrays };
+        instance.unfold_all();
         instance.check_array_sizes().map_err(|error| vec![error])?;
         instance.connections = instance.end_to_end()?;
         Ok(instance)
+    }
+
+    /// A component as the root of an instance of its own. It and all in it keep the `properties` that they have here.
+    pub fn alone(&self, id: ComponentId, properties: &[&str]) -> Result<Self, Vec<Diagnostic>> {
+        let root =
+            Component { parent: None, declaration: None, element: 0, children: 0..0, features: 0..0, ..self[id] };
+        let (connections, features, contained) = Default::default();
+        let shapes = self.shapes.clone();
+        let mut alone = Self { connections, components: vec![root], features, shapes, contained, ..*self };
+        alone.unfold_all();
+        let properties: Vec<_> = properties.iter().filter_map(|name| self.model.property_named(name)).collect();
+        let mut pairs = vec![(End::Component(id), End::Component(Self::ROOT))];
+        while let Some((here, there)) = pairs.pop() {
+            let outer = properties.iter().flat_map(|&property| self.with_inherited(here.into(), property));
+            alone.contained.entry(there.into()).or_default().splice(..0, outer.map(|(association, _)| association));
+            pairs.extend(self.inside(here).into_iter().zip(alone.inside(there)));
+        }
+        alone.connections = trace(&alone, None)?;
+        Ok(alone)
+    }
+
+    fn inside(&self, end: End) -> Vec<End> {
+        match end {
+            End::Component(id) => {
+                self[id].children().map(End::Component).chain(self[id].features().map(End::Feature)).collect()
+            }
+            End::Feature(id) => self[id].members().map(End::Feature).collect(),
+        }
+    }
+
+    fn unfold_all(&mut self) {
+        let mut next = 0;
+        while next < self.components.len() {
+            self.unfold(ComponentId::at(next));
+            next += 1;
+        }
+        self.distribute_associations();
     }
 
     fn unfold(&mut self, id: ComponentId) {

@@ -12,6 +12,7 @@ mod trace;
 
 use std::fmt::Write;
 use std::ops::{Index, Range};
+use std::sync::Arc;
 
 pub use modes::Condition;
 pub use properties::Element;
@@ -37,7 +38,7 @@ pub struct Instance<'m> {
     pub connections: Vec<Connection>,
     components: Vec<Component>,
     features: Vec<FeatureInstance>,
-    shapes: Vec<Shape<'m>>,
+    shapes: Arc<[Shape<'m>]>,
     contained: properties::Contained<'m>,
     has_arrays: bool,
 }

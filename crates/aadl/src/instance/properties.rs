@@ -72,7 +72,7 @@ impl<'m> Instance<'m> {
         settle(self.model, self.model.property_named(property)?, &find)
     }
 
-    fn with_inherited(&self, element: Element, property: DefinitionId) -> impl Iterator<Item = Found<'m>> {
+    pub(super) fn with_inherited(&self, element: Element, property: DefinitionId) -> impl Iterator<Item = Found<'m>> {
         let inherit = self.model.definition(property).inherit;
         let outer = move |element: &Element| match *element {
             _ if !inherit => None,

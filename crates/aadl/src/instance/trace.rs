@@ -16,6 +16,7 @@ struct Tracer<'i, 'm> {
     instance: &'i Instance<'m>,
     /// Given for routes, and not for OSATE's connections.
     taps: Option<&'i dyn Fn(FeatureId) -> bool>,
+    ends_at_taps: bool,
     source: End,
     segments: Vec<Segment>,
     /// How many of the segments name a field.
@@ -25,7 +26,7 @@ struct Tracer<'i, 'm> {
     /// The members of two feature group types that meet.
     pairs: FxHashMap<(ClassifierId, ClassifierId), FxHashSet<(MemberId, MemberId)>>,
     plans: FxHashMap<(Segment, bool), Option<Rc<Plans>>>,
-    /// Whether each feature has been reached from outside its component.
+    /// Whether each feature has been reached from outside its component. Only a whole trace keeps this.
     entered: Vec<bool>,
     work: usize,
     found: Vec<Connection>,
@@ -36,11 +37,7 @@ pub(super) fn trace(
     instance: &Instance<'_>,
     taps: Option<&dyn Fn(FeatureId) -> bool>,
 ) -> Result<Vec<Connection>, Vec<Diagnostic>> {
-    let (segments, passed, pairs, plans, found, errors) = Default::default();
-    let source = End::Component(Instance::ROOT);
-    let entered = vec![false; instance.features.len()];
-    let mut tracer =
-        Tracer { entered, instance, taps, source, segments, fields: 0, passed, pairs, plans, work: 0, found, errors };
+    let mut tracer = Tracer { entered: vec![false; instance.features.len()], ..Tracer::new(instance, taps) };
     for id in instance.components() {
         if let Some(parent) = instance[id].parent {
             tracer.start(End::Component(id), parent);
@@ -61,12 +58,50 @@ pub(super) fn trace(
             tracer.start(End::Feature(id), instance[id].component);
         }
     }
-    let mut errors: Vec<_> = tracer.errors.into_values().collect();
-    errors.sort_by_key(|error| error.span);
-    if errors.is_empty() { Ok(tracer.found) } else { Err(errors) }
+    tracer.result()
+}
+
+impl Instance<'_> {
+    /// The routes from each start, along the connections of the component beside it, to the first feature at which
+    /// `stops` holds or to a dead end. The cost is that of the routes, whatever the size of the instance.
+    pub fn routes_from(
+        &self,
+        starts: &[(End, ComponentId)],
+        stops: impl Fn(FeatureId) -> bool,
+    ) -> Result<Vec<Connection>, Vec<Diagnostic>> {
+        let mut tracer = Tracer { ends_at_taps: true, ..Tracer::new(self, Some(&stops)) };
+        starts.iter().for_each(|&(source, within)| tracer.start(source, within));
+        tracer.result()
+    }
 }
 
 impl<'i, 'm> Tracer<'i, 'm> {
+    fn new(instance: &'i Instance<'m>, taps: Option<&'i dyn Fn(FeatureId) -> bool>) -> Self {
+        let (ends_at_taps, segments, fields, passed, pairs, plans, entered, work, found, errors) = Default::default();
+        let source = End::Component(Instance::ROOT);
+        Self {
+            instance,
+            taps,
+            ends_at_taps,
+            source,
+            segments,
+            fields,
+            passed,
+            pairs,
+            plans,
+            entered,
+            work,
+            found,
+            errors,
+        }
+    }
+
+    fn result(self) -> Result<Vec<Connection>, Vec<Diagnostic>> {
+        let mut errors: Vec<_> = self.errors.into_values().collect();
+        errors.sort_by_key(|error| error.span);
+        if errors.is_empty() { Ok(self.found) } else { Err(errors) }
+    }
+
     fn hops(&self, id: ComponentId) -> Option<&'i Hops<'m>> {
         self.instance[id].shape.map(|shape| self.instance.shape_hops(shape)).filter(|hops| !hops.is_empty())
     }
@@ -216,6 +251,9 @@ impl<'i, 'm> Tracer<'i, 'm> {
         let End::Feature(id) = at else { return self.finish(at) };
         let component = instance[id].component;
         let tapped = self.taps.is_some_and(|taps| taps(id));
+        if tapped && self.ends_at_taps {
+            return self.finish(at);
+        }
         let (next, ends) = match instance[component].parent {
             _ if instance[id].feature.internal => (None, true),
             None => (None, true),
@@ -223,7 +261,9 @@ impl<'i, 'm> Tracer<'i, 'm> {
                 (Some(parent).filter(|_| self.taps.is_some() || !self.is_terminal(id)), tapped)
             }
             Some(_) => {
-                self.entered[id.index()] = true;
+                if let Some(entered) = self.entered.get_mut(id.index()) {
+                    *entered = true;
+                }
                 let terminal = self.is_terminal(id);
                 (Some(component).filter(|_| self.taps.is_some() || !terminal), terminal)
             }

@@ -11,15 +11,27 @@ use crate::member::with_article;
 use crate::{Annex, AnnexKind, Category, Classifier, ClassifierId, Name};
 
 const BEHAVIOR: &str = "behavior_specification";
+pub(super) const CONTRACTS: &str = "AGCL";
 
 /// The words that an annex in the draft dialect opens with.
 const DRAFT_OPENINGS: [&str; 3] = ["states", "state", "initializations"];
+
+pub(super) fn annex_body(node: Node<'_>) -> Option<Span> {
+    Some(match node.token(Token::AnnexText) {
+        Some(text) => {
+            let length = text.text[3..].strip_suffix("**}")?.len() as u32;
+            Span { start: text.span.start + 3, end: text.span.start + 3 + length, ..text.span }
+        }
+        None => node.token(Token::None).map(|none| Span { end: none.span.start, ..none.span })?,
+    })
+}
 
 /// `opening` is the first word of the body.
 fn annex_kind(name: &Name, opening: &str) -> AnnexKind {
     // BLESS and GUMBO may open with the same words.
     let draft = DRAFT_OPENINGS.iter().any(|word| word.eq_ignore_ascii_case(opening));
     match () {
+        () if name.is(CONTRACTS) => AnnexKind::Contracts,
         () if name.is("archcheck") => AnnexKind::Properties,
         () if name.is(BEHAVIOR) || draft && !name.is("bless") && !name.is("gumbo") => AnnexKind::Behavior,
         () => AnnexKind::Other,
@@ -85,13 +97,7 @@ impl<'t> Resolver<'t> {
 
     fn annex(&mut self, node: Node<'t>, owner: ClassifierId) -> Option<Annex> {
         let name = self.name(node.child(Kind::Name)?);
-        let body = match node.token(Token::AnnexText) {
-            Some(text) => {
-                let length = text.text[3..].strip_suffix("**}")?.len() as u32;
-                Span { start: text.span.start + 3, end: text.span.start + 3 + length, ..text.span }
-            }
-            None => node.token(Token::None).map(|none| Span { end: none.span.start, ..none.span })?,
-        };
+        let body = annex_body(node)?;
         let opening = aadl_syntax::first_word(self.model.source(body.file), body);
         let kind = annex_kind(&name, opening);
         if kind == AnnexKind::Other {
@@ -110,7 +116,7 @@ impl<'t> Resolver<'t> {
 
     pub(super) fn warn_unread(&mut self, name: &Name) {
         let warning = Diagnostic::warning(format!("annex `{}` is not checked", name.as_str().to_lowercase()));
-        let meant = slip_of(name.as_str(), &[BEHAVIOR, "archcheck"]);
+        let meant = slip_of(name.as_str(), &[BEHAVIOR, CONTRACTS, "archcheck"]);
         self.report_as(Cause::Absent, warning.at(name.span).suggest(name.as_str(), meant));
     }
 

@@ -3,6 +3,7 @@
 use aadl_syntax::{Kind, Token};
 use base::Diagnostic;
 
+use super::classifiers::{CONTRACTS, annex_body};
 use super::{NO_PACKAGE, Node, Resolver, Scope, is_readable};
 use crate::Name;
 use crate::classifier::{Package, PackageId};
@@ -144,6 +145,9 @@ impl<'t> Resolver<'t> {
             if name.is("archcheck") {
                 let message = format!("annex `{name}` has no effect outside a component");
                 self.error(name.span, message, "move it into a component type or implementation");
+            } else if name.is(CONTRACTS) {
+                let package = &self.model.packages[self.scope.package.index()].name;
+                self.model.contract_libraries.extend(annex_body(annex).map(|body| (package.clone(), body)));
             } else {
                 self.warn_unread(&name);
             }
