@@ -9,6 +9,7 @@ mod linear;
 mod lower;
 mod operator;
 mod syntax;
+mod translate;
 mod vacuity;
 
 pub use ctl::{Ctl, Paths};
@@ -16,3 +17,4 @@ pub use formula::{Arithmetic, Comparison, Formula, Node, Party, Port, Step, Temp
 pub use linear::{Atom, Automaton, Edge, Formulas, Lasso, Ltl, Op, System};
 pub use operator::{Count, Joint, Operator, Repetition};
 pub use syntax::{Property, parse_formula, parse_list, parse_one};
+pub use translate::translate;

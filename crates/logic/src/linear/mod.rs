@@ -2,6 +2,7 @@
 
 mod automaton;
 mod evaluate;
+mod hoa;
 mod lasso;
 mod signal;
 mod store;

@@ -14,7 +14,8 @@ struct Move {
     guard: Ltl,
     /// Whether a match ends with it.
     ends: bool,
-    target: usize,
+    /// Where a longer match goes on, if one can.
+    target: Option<usize>,
 }
 
 impl Lowering<'_, '_> {
@@ -108,13 +109,16 @@ impl Lowering<'_, '_> {
             spend(&mut self.fuel, moves.len())?;
             let mut own = Vec::new();
             for &(rest, guard) in moves.iter() {
-                let onward = self.sequences.moves(rest, self.formulas, &mut self.fuel)?;
-                let target = *by_sequence.entry(rest).or_insert_with(|| {
-                    *by_moves.entry(onward).or_insert_with_key(|onward| {
+                let mut target = by_sequence.get(&rest).copied();
+                if target.is_none() && self.sequences.can_end(rest, self.formulas, &mut self.fuel)? {
+                    let onward = self.sequences.moves(rest, self.formulas, &mut self.fuel)?;
+                    let state = *by_moves.entry(onward).or_insert_with_key(|onward| {
                         found.push(onward.clone());
                         found.len() - 1
-                    })
-                });
+                    });
+                    by_sequence.insert(rest, state);
+                    target = Some(state);
+                }
                 own.push(Move { guard, ends: self.sequences.matches_empty(rest), target });
             }
             states.push(own);
@@ -125,19 +129,15 @@ impl Lowering<'_, '_> {
     /// Some match of one or more cycles starts now, and `goal` is true in its last. If `weak`, it is enough that
     /// letters which satisfy everything could always complete one.
     fn leads_to(&mut self, sequence: Sequence, goal: Value, weak: bool, view: View) -> Lowered {
-        let states = self.automaton(sequence)?;
-        let mut can_end = vec![false; states.len()];
-        for members in components(states.len(), |state| states[state].iter().map(|one| one.target)).members {
-            let some = members.iter().flat_map(|&state| &states[state]).any(|one| one.ends || can_end[one.target]);
-            members.iter().for_each(|&state| can_end[state] = some);
-        }
-        if !can_end[0] {
+        if !self.sequences.can_end(sequence, self.formulas, &mut self.fuel)? {
             return Ok(!Value::TRUE);
         }
-        let goes_on =
-            |one: &&Move| can_end[one.target] && one.guard != Ltl::FALSE && !(one.ends && goal.now == Ltl::TRUE);
-        let onward = |state: usize| states[state].iter().filter(goes_on);
-        let parts = components(states.len(), |state| onward(state).map(|one| one.target));
+        let states = self.automaton(sequence)?;
+        let onward = |state: usize| {
+            let useful = states[state].iter().filter(|one| !one.ends || goal.now != Ltl::TRUE);
+            useful.filter_map(|one| Some((one.guard, one.target?)))
+        };
+        let parts = components(states.len(), |state| onward(state).map(|(_, target)| target));
         let (ends, uncut) = (Value { rejected: false, ..goal }, self.uncut(view));
         let mut values = vec![Ltl::FALSE; states.len()];
         for members in parts.members {
@@ -145,12 +145,12 @@ impl Lowering<'_, '_> {
             for &state in &members {
                 let ending = self.formulas.or(states[state].iter().filter(|one| one.ends).map(|one| one.guard));
                 let (mut exits, mut moves) = (vec![self.formulas.and([ending, goal.now])], Vec::new());
-                for one in onward(state) {
-                    if let Ok(member) = members.binary_search(&one.target) {
-                        moves.push((self.formulas.and([uncut, one.guard]), member));
+                for (guard, target) in onward(state) {
+                    if let Ok(member) = members.binary_search(&target) {
+                        moves.push((self.formulas.and([uncut, guard]), member));
                     } else {
-                        let later = self.formulas.next(values[one.target]);
-                        exits.push(self.formulas.and([one.guard, later]));
+                        let later = self.formulas.next(values[target]);
+                        exits.push(self.formulas.and([guard, later]));
                     }
                 }
                 let exit = self.formulas.or(exits);

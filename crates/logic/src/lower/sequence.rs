@@ -1,11 +1,9 @@
 //! Sequences as shared terms, whose partial derivatives are the states of an automaton (Antimirov, 1996).
-//!
-//! A move whose guard is false is kept, since the letters that follow an abort, or complete a weak sequence, take it.
 
 use std::rc::Rc;
 
 use base::index_type;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Lowered, spend};
 use crate::{Count, Formulas, Ltl};
@@ -38,15 +36,18 @@ pub(super) struct Sequences {
     terms: Vec<(Term, bool)>,
     ids: FxHashMap<Term, Sequence>,
     moves: FxHashMap<Sequence, Moves>,
+    outlines: FxHashMap<Sequence, Sequence>,
+    can_end: FxHashMap<Sequence, bool>,
 }
 
 impl Default for Sequences {
     fn default() -> Self {
-        let mut sequences = Self { terms: Vec::new(), ids: FxHashMap::default(), moves: FxHashMap::default() };
+        let (terms, ids, moves, outlines, can_end) = Default::default();
+        let mut sequences = Self { terms, ids, moves, outlines, can_end };
         sequences.add(Term::Empty);
         sequences.add(Term::Union(Vec::new()));
-        let cycle = sequences.tick(Ltl::TRUE, Ltl::TRUE);
-        sequences.add(Term::Repeat(cycle, Count::ANY));
+        sequences.tick(Ltl::TRUE, Ltl::TRUE);
+        sequences.add(Term::Repeat(CYCLE, Count::ANY));
         sequences
     }
 }
@@ -55,6 +56,8 @@ impl Default for Sequences {
 const EMPTY: Sequence = Sequence(0);
 /// No word.
 const NOTHING: Sequence = Sequence(1);
+/// Every word of one cycle.
+const CYCLE: Sequence = Sequence(2);
 /// Every word.
 const ANYTHING: Sequence = Sequence(3);
 
@@ -93,6 +96,7 @@ impl Sequences {
         match (a, b) {
             (NOTHING, _) | (_, NOTHING) => NOTHING,
             (EMPTY, only) | (only, EMPTY) => only,
+            (ANYTHING, ANYTHING) => ANYTHING,
             _ => self.add(Term::Concatenation(a, b)),
         }
     }
@@ -101,8 +105,10 @@ impl Sequences {
         if a <= NOTHING || b <= NOTHING { NOTHING } else { self.add(Term::Fusion(a, b)) }
     }
 
-    pub fn union(&mut self, parts: Vec<Sequence>) -> Sequence {
-        self.add(Term::Union(parts))
+    pub fn union(&mut self, mut parts: Vec<Sequence>) -> Sequence {
+        parts.sort_unstable();
+        parts.dedup();
+        if let [only] = parts[..] { only } else { self.add(Term::Union(parts)) }
     }
 
     pub fn intersect(&mut self, given: &[Sequence]) -> Sequence {
@@ -134,6 +140,56 @@ impl Sequences {
             Count { least: 1, most: Some(1) } => part,
             _ => self.add(Term::Repeat(part, count)),
         }
+    }
+
+    /// The sequence as letters that satisfy every Boolean see it: such a letter is a tick, and also none.
+    fn outline(&mut self, sequence: Sequence) -> Sequence {
+        if let Some(&known) = self.outlines.get(&sequence) {
+            return known;
+        }
+        let term = self.terms[sequence.index()].0.clone();
+        let outline = base::limits::with_deep_stack(|| match term {
+            Term::Empty => EMPTY,
+            Term::Tick { clock: Ltl::TRUE, .. } => CYCLE,
+            Term::Tick { .. } => self.then(CYCLE, ANYTHING),
+            Term::Concatenation(a, b) | Term::Fusion(a, b) => {
+                let (a, b) = (self.outline(a), self.outline(b));
+                if matches!(term, Term::Fusion(..)) { self.fuse(a, b) } else { self.then(a, b) }
+            }
+            Term::Union(ref parts) | Term::Intersection(ref parts) => {
+                let parts: Vec<_> = parts.iter().map(|&part| self.outline(part)).collect();
+                if matches!(term, Term::Union(_)) { self.union(parts) } else { self.intersect(&parts) }
+            }
+            Term::Repeat(part, count) => {
+                let part = self.outline(part);
+                self.repeat(part, count)
+            }
+        });
+        self.outlines.insert(sequence, outline);
+        outline
+    }
+
+    /// Whether one or more letters that satisfy every Boolean, false too, can match it.
+    pub fn can_end(&mut self, sequence: Sequence, formulas: &mut Formulas, fuel: &mut usize) -> Lowered<bool> {
+        let (mut pending, mut path) = (vec![(self.outline(sequence), 0)], Vec::new());
+        let mut seen = FxHashSet::default();
+        while let Some((state, depth)) = pending.pop() {
+            let known = self.can_end.get(&state).copied();
+            if known == Some(false) || !seen.insert(state) {
+                continue;
+            }
+            path.truncate(depth);
+            path.push(state);
+            let moves = self.moves(state, formulas, fuel)?;
+            if known == Some(true) || moves.iter().any(|&(rest, _)| self.matches_empty(rest)) {
+                self.can_end.extend(path.into_iter().map(|state| (state, true)));
+                return Ok(true);
+            }
+            spend(fuel, moves.len())?;
+            pending.extend(moves.iter().map(|&(rest, _)| (rest, depth + 1)));
+        }
+        self.can_end.extend(seen.into_iter().map(|state| (state, false)));
+        Ok(false)
     }
 
     pub fn moves(&mut self, sequence: Sequence, formulas: &mut Formulas, fuel: &mut usize) -> Lowered<Moves> {
@@ -210,7 +266,7 @@ impl Sequences {
 
 /// One move for each sequence that is left.
 fn merged(mut moves: Vec<(Sequence, Ltl)>, formulas: &mut Formulas) -> Vec<(Sequence, Ltl)> {
-    moves.retain(|&(rest, _)| rest != NOTHING);
+    moves.retain(|&(rest, guard)| rest != NOTHING && guard != Ltl::FALSE);
     moves.sort_by_key(|&(rest, _)| rest);
     moves.chunk_by(|a, b| a.0 == b.0).map(|same| (same[0].0, formulas.or(same.iter().map(|one| one.1)))).collect()
 }
