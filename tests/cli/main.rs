@@ -2,9 +2,11 @@
 
 #[cfg(unix)]
 mod docs;
+mod dve;
 mod examples;
 mod inputs;
 mod limits;
+mod linear;
 mod properties;
 mod search;
 mod simulate;

@@ -43,7 +43,7 @@ fn every_faulty_property_is_told_in_one_run() {
         ("AG left.Idle + 1 > 0", "expected a number"),
         ("AG left.Idle = 1", "cannot be compared"),
         ("AF<=5ms left.Idle", "needs a model with time"),
-        ("G left.Idle", "LTL"),
+        ("AG F left.Idle", "path quantifier"),
     ];
     let asked: String = faults.iter().map(|(formula, _)| format!(" -p '{formula}'")).collect();
     let report = Desk::new().json(&format!("check examples/mutex.aadl{asked}"), 2);

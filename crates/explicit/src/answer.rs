@@ -1,8 +1,7 @@
-//! What is asked of the engine, and what it answers.
+//! How the engine is to work, and what it answers.
 
 use base::{Budget, Stop};
-use logic::Ctl;
-use model::{Expr, Failure, MarkId, Range, RuleId, SlotId, Trace};
+use model::{Failure, MarkId, Range, RuleId, SlotId, Trace};
 
 #[derive(Clone)]
 pub struct Options {
@@ -29,15 +28,6 @@ pub enum Pace {
     Interpreted,
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct Query {
-    pub properties: Vec<Ctl<Expr>>,
-    /// Conditions of which [`Coverage::witnessed`] tells whether they were ever true.
-    pub watched: Vec<Expr>,
-    /// Whether a run-time error may end the search while a property is undecided.
-    pub any_finding: bool,
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
     Holds,
@@ -57,7 +47,7 @@ pub struct Answer {
 
 #[derive(Clone, Debug)]
 pub struct Checked {
-    /// In the order of [`Query::properties`].
+    /// In the order of [`crate::Query::properties`].
     pub properties: Vec<Answer>,
     /// That no run-time error is reachable.
     pub error_free: Verdict,
@@ -105,7 +95,7 @@ pub struct Coverage {
     pub growing: Vec<(SlotId, Range)>,
     /// Whether each of the network's marks was reached.
     pub reached: Vec<bool>,
-    /// Whether each of [`Query::watched`] was true in some state.
+    /// Whether each of [`crate::Query::watched`] was true in some state.
     pub witnessed: Vec<bool>,
     /// Whether the rules ran as machine code.
     pub compiled: bool,
@@ -116,6 +106,8 @@ pub enum Gap {
     /// The outcome was known before the end.
     Early,
     Stopped(Stop),
+    /// The automaton for a property was not finished.
+    Untranslated(Stop),
     /// A mark of kind `Sampled` was reached.
     Sampled(MarkId),
     /// A rule, or the start if there is none, ran into a limit of the arithmetic or of loops.

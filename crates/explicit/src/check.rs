@@ -1,14 +1,15 @@
 //! Deciding properties while the search runs, and stopping it once the outcome is known.
 
 use base::{Budget, Stop};
-use model::{Expr, Network, Stmt};
+use model::{Network, Stmt};
 
 use crate::crew::Crew;
-use crate::ctl::{Evidence, Formula, Labelling, Node, NodeId, Scout};
-use crate::job::Job;
-use crate::program::{Probe, Program, can_fail, flag};
+use crate::ctl::{self, Decision, Formula, Labelling, Node, NodeId, Root, Scout};
+use crate::job::{Job, Watched};
+use crate::ltl::{Claim, as_invariant};
+use crate::program::{Probe, Program, flag};
 use crate::space::{Halt, Keep, Space};
-use crate::{Answer, Checked, InternalError, Options, Pace, Query, Verdict};
+use crate::{Answer, Checked, Gap, InternalError, Options, Pace, Property, Query, Verdict};
 
 /// Up to this many states, a verdict waits for a trace that is surely a shortest one.
 const WAIT_FOR_SHORTEST: usize = 1 << 20;
@@ -23,8 +24,9 @@ const AFTERTHOUGHT: [u64; 2] = [50_000, 5_000_000];
 
 const UNKNOWN: Answer = Answer { verdict: Verdict::Unknown, trace: None, shortest: true };
 
-struct Question {
-    root: NodeId,
+struct Question<'a> {
+    /// Missing if the property has no automaton.
+    root: Option<Root<'a>>,
     /// For `EF probe` or its negation, which need no graph: the probe, and the verdict once it is seen.
     sought: Option<(Probe, Verdict)>,
     answer: Answer,
@@ -32,8 +34,15 @@ struct Question {
     is_settled: bool,
 }
 
-impl Question {
-    fn new(root: NodeId, formula: &Formula, has_one_start: bool) -> Self {
+impl<'a> Question<'a> {
+    fn new(prepared: &'a Prepared<'a>, formula: &Formula, has_one_start: bool) -> Self {
+        let root = match prepared {
+            Prepared::Branching(root) => *root,
+            Prepared::Linear(claim) => {
+                let root = claim.as_ref().ok().map(Root::Linear);
+                return Self { root, sought: None, answer: UNKNOWN, is_settled: root.is_none() };
+            }
+        };
         let (top, if_seen) = match *formula.node(root) {
             Node::Not(inner) => (Some(inner), Verdict::Fails),
             _ => (Some(root).filter(|_| has_one_start), Verdict::Holds),
@@ -42,7 +51,7 @@ impl Question {
             Some(&Node::Atom(probe)) => Some((probe, if_seen)),
             _ => None,
         };
-        Self { root, sought, answer: UNKNOWN, is_settled: false }
+        Self { root: Some(Root::Branching(root)), sought, answer: UNKNOWN, is_settled: false }
     }
 
     fn needs_graph(&self) -> bool {
@@ -54,23 +63,42 @@ struct Check<'a> {
     job: Job<'a>,
     formula: &'a Formula,
     /// Those asked, then whether time advances if that is in doubt.
-    questions: Vec<Question>,
+    questions: Vec<Question<'a>>,
     asked: usize,
     scout: Option<Scout<'a>>,
 }
 
+/// A property before the search. A translation that ran out of its budget costs only its own verdict.
+enum Prepared<'a> {
+    Branching(NodeId),
+    Linear(Result<Claim<'a>, Stop>),
+}
+
 pub fn check(network: &Network, query: &Query, options: &Options) -> Result<Checked, InternalError> {
     let (mut program, mut formula, crew) = (Program::new(network), Formula::default(), Crew::new(options.threads));
-    let mut roots: Vec<_> = query.properties.iter().map(|property| formula.property(property, &mut program)).collect();
-    roots.extend(network.clock.iter().filter(|clock| clock.may_stop).map(|_| formula.time_advances()));
-    // A watched condition that fails would leave the properties' own conditions without a value.
-    let harmless = |condition: &Expr| if can_fail(condition) { Expr::TRUE } else { condition.clone() };
-    let watched: Vec<_> = query.watched.iter().map(|condition| program.probe(harmless(condition))).collect();
+    let mut prepared = Vec::new();
+    for property in &query.properties {
+        prepared.push(match property {
+            Property::Branching(ctl) => Prepared::Branching(formula.property(ctl, &mut program)),
+            Property::Linear(linear) => match as_invariant(linear, linear.formula) {
+                Some(ctl) => Prepared::Branching(formula.property(&ctl, &mut program)),
+                None => Prepared::Linear(Claim::of(linear, &mut formula, &mut program, &options.budget)),
+            },
+            Property::Never(automaton, atoms) => {
+                Prepared::Linear(Ok(Claim::new(automaton.clone(), atoms, &mut formula, &mut program)))
+            }
+        });
+    }
+    let may_stop = network.clock.as_ref().is_some_and(|clock| clock.may_stop);
+    prepared.extend(may_stop.then(|| Prepared::Branching(formula.time_advances())));
+    let watched: Vec<_> = query.watched.iter().map(|condition| Watched::new(condition, &mut program)).collect();
 
     let mut has_one_start = true;
     network.start.walk(&mut |statement| has_one_start &= !matches!(statement, Stmt::Choose(..) | Stmt::Mark(_)));
-    let questions: Vec<_> = roots.iter().map(|&root| Question::new(root, &formula, has_one_start)).collect();
+    let questions: Vec<_> = prepared.iter().map(|one| Question::new(one, &formula, has_one_start)).collect();
     let keep = if questions.iter().any(Question::needs_graph) { Keep::Graph } else { Keep::Paths };
+    program.is_fair = query.fair && keep == Keep::Graph;
+    program.is_tagged |= program.is_fair;
     let unlimited = Budget { max_memory: Some(u64::MAX), ..Budget::default() };
     let job = Job::start(&program, options, &crew, keep)?;
     let mut check = Check { job, formula: &formula, questions, asked: query.properties.len(), scout: None };
@@ -85,7 +113,13 @@ pub fn check(network: &Network, query: &Query, options: &Options) -> Result<Chec
         }
     }
     check.job.lift_limits(&unlimited);
-    check.finish(&watched)
+    let mut checked = check.finish(&watched)?;
+    for one in &prepared {
+        if let &Prepared::Linear(Err(stop)) = one {
+            checked.coverage.gaps.push(Gap::Untranslated(stop));
+        }
+    }
+    Ok(checked)
 }
 
 impl Check<'_> {
@@ -131,21 +165,23 @@ impl Check<'_> {
     fn scout(&mut self) -> Result<(), Halt> {
         // Stopped time is left to the main search, which also sees the errors that would explain it.
         let asked = &mut self.questions[..self.asked];
-        let open = |question: &&Question| question.needs_graph() && question.answer.verdict == Verdict::Unknown;
+        let open = |question: &&Question<'_>| question.needs_graph() && question.answer.verdict == Verdict::Unknown;
         if !asked.iter().any(|question| open(&question)) {
             return Ok(());
         }
         let main = &mut self.job.search.space;
         let scout = match &mut self.scout {
             Some(scout) => scout,
-            none => {
-                none.insert(Scout::new(main, self.formula, asked.iter().filter(open).map(|question| question.root))?)
-            }
+            none => none.insert(Scout::new(
+                main,
+                self.formula,
+                asked.iter().filter(open).filter_map(|question| question.root),
+            )?),
         };
         scout.space.bytes_elsewhere = main.bytes();
         let share = if self.job.stop.is_none() && main.shared.setting.pace == Pace::Tuned { SCOUT_SHARE } else { 1 };
         scout.advance((main.transitions() / share).max(main.transitions().min(1 << 14)))?;
-        main.bytes_elsewhere = scout.space.bytes();
+        main.bytes_elsewhere = scout.bytes();
         answer_from(&mut scout.space, self.formula, asked)
     }
 
@@ -165,7 +201,7 @@ impl Check<'_> {
             && ((nothing_to_find && !has_marks) || self.job.search.space.transitions() * cost >= afterthought)
     }
 
-    fn finish(mut self, watched: &[Probe]) -> Result<Checked, InternalError> {
+    fn finish(mut self, watched: &[Watched<'_>]) -> Result<Checked, InternalError> {
         let mut answers = Vec::new();
         for Question { sought, mut answer, .. } in self.questions {
             let space = &mut self.job.search.space;
@@ -190,29 +226,20 @@ impl Check<'_> {
 }
 
 /// Answers the questions that the graph of this space decides.
-fn answer_from(space: &mut Space<'_>, formula: &Formula, questions: &mut [Question]) -> Result<(), Halt> {
+fn answer_from(space: &mut Space<'_>, formula: &Formula, questions: &mut [Question<'_>]) -> Result<(), Halt> {
     let is_wanted = questions.iter().any(Question::needs_graph);
     let Some(mut labelling) = is_wanted.then(|| Labelling::new(space, formula)).flatten() else { return Ok(()) };
     let mut decided = Vec::new();
     for question in questions.iter_mut().filter(|question| question.needs_graph()) {
-        let Some(holds) = labelling.verdict(question.root)? else { continue };
-        // A failed condition on the initial state is shown by that state.
-        let is_condition = matches!(formula.node(question.root), Node::Atom(_));
-        let mut evidence = Evidence::new(&mut labelling);
-        // That an invariant holds has no run to show, and asking would cost a fixpoint.
-        if !(holds && matches!(*formula.node(question.root), Node::Not(inner) if formula.goal_of(inner).is_some())) {
-            evidence.show(question.root, holds)?;
-        }
-        let shortest = evidence.is_shortest;
-        decided.push((
-            question,
-            holds,
-            shortest,
-            (evidence.shows_a_run || (is_condition && !holds)).then(|| evidence.into_path()),
-        ));
+        let decision = match question.root {
+            Some(Root::Branching(root)) => ctl::decide(&mut labelling, root)?,
+            Some(Root::Linear(claim)) => claim.decide(&mut labelling)?,
+            None => None,
+        };
+        decided.extend(decision.map(|decision| (question, decision)));
     }
     drop(labelling);
-    for (question, holds, shortest, path) in decided {
+    for (question, Decision { holds, path, shortest }) in decided {
         let verdict = if holds { Verdict::Holds } else { Verdict::Fails };
         let answer = Answer { verdict, trace: path.map(|path| space.confirmed_trace(&path)).transpose()?, shortest };
         if ![Verdict::Unknown, verdict].contains(&question.answer.verdict) {

@@ -4,7 +4,7 @@
 
 use base::Budget;
 use logic::Ctl;
-use model::{Expr, Network};
+use model::Network;
 
 use crate::crew::Crew;
 use crate::ctl::{Evidence, FOREVER, Formula, Labelling, Node, NodeId, Set, Side};
@@ -13,7 +13,7 @@ use crate::path::Path;
 use crate::program::Program;
 use crate::space::{Halt, Keep, Space};
 use crate::store::Id;
-use crate::{Delay, Extreme, InternalError, Options, Verdict};
+use crate::{Condition, Delay, Extreme, InternalError, Options, Verdict};
 
 struct Conditions {
     from: Option<NodeId>,
@@ -35,8 +35,8 @@ struct Measured {
 
 pub fn delay(
     network: &Network,
-    from: Option<&Ctl<Expr>>,
-    to: &Ctl<Expr>,
+    from: Option<&Ctl<Condition>>,
+    to: &Ctl<Condition>,
     options: &Options,
 ) -> Result<Delay, InternalError> {
     let (mut program, mut formula, crew) = (Program::new(network), Formula::default(), Crew::new(options.threads));

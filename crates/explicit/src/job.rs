@@ -3,18 +3,47 @@
 use std::ops::ControlFlow;
 
 use base::{Budget, Stop};
-use model::{Failure, Interpreter, MAX_COMBINATIONS, MarkId, MarkKind, Outcome, RuleId, Stmt, Trace};
+use model::{Expr, Failure, Interpreter, MAX_COMBINATIONS, MarkId, MarkKind, Outcome, RuleId, Stmt, Trace};
 use rustc_hash::FxHashSet;
 
 use crate::crew::Crew;
-use crate::program::{Probe, Program, Site, flag};
+use crate::program::{Probe, Program, Site, can_fail, flag};
 use crate::search::Search;
-use crate::space::{Halt, Keep, Setting};
+use crate::space::{Halt, Keep, Setting, Space};
 use crate::store::Id;
-use crate::{Coverage, Gap, InternalError, Options, Pace};
+use crate::{Condition, Coverage, Gap, InternalError, Options, Pace};
 
 /// The most errors that get a trace.
 pub const MAX_ERRORS: usize = 20;
+
+/// A condition of which a search tells whether it was ever true.
+pub enum Watched<'a> {
+    Probe(Probe),
+    Enabled(&'a [RuleId]),
+}
+
+impl<'a> Watched<'a> {
+    pub fn new(condition: &'a Condition, program: &mut Program<'_>) -> Self {
+        match condition {
+            // One that fails would leave the properties' own conditions without a value.
+            Condition::Holds(condition) if can_fail(condition) => Self::Probe(program.probe(Expr::TRUE)),
+            Condition::Holds(condition) => Self::Probe(program.probe(condition.clone())),
+            Condition::Enabled(rules) => Self::Enabled(rules),
+        }
+    }
+
+    /// True also where the search has kept no record.
+    fn was_seen(&self, space: &Space<'_>) -> bool {
+        match (self, space.shared.graph.as_ref().filter(|_| space.shared.setting.program.is_tagged)) {
+            (&Self::Probe(probe), _) => space.first_with(probe).is_some(),
+            (Self::Enabled(rules), Some(graph)) => {
+                let rules: FxHashSet<_> = rules.iter().collect();
+                (0..space.len() as Id).flat_map(|id| graph.rules(id)).any(|rule| rules.contains(&rule))
+            }
+            (Self::Enabled(_), None) => true,
+        }
+    }
+}
 
 pub struct Job<'a> {
     pub search: Search<'a>,
@@ -111,7 +140,7 @@ impl<'a> Job<'a> {
         Ok(traces)
     }
 
-    pub fn coverage(&self, watched: &[Probe]) -> Coverage {
+    pub fn coverage(&self, watched: &[Watched<'_>]) -> Coverage {
         let (space, network) = (&self.search.space, self.setting().program.network);
         let marks = (0..network.marks.len()).map(MarkId::at);
         let reached = space.reached();
@@ -138,7 +167,7 @@ impl<'a> Job<'a> {
             gaps,
             growing: if cut_short { self.search.growth.growing(&space.shared) } else { Vec::new() },
             reached,
-            witnessed: watched.iter().map(|&probe| space.first_with(probe).is_some()).collect(),
+            witnessed: watched.iter().map(|watched| watched.was_seen(space)).collect(),
             compiled: space.shared.code.is_some(),
         }
     }

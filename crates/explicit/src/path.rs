@@ -15,10 +15,18 @@ use crate::store::Id;
 /// How many components the interpreter looks at, in all, to confirm the labels of a path.
 const LOOKS: usize = 1 << 20;
 
+/// Which step must lead to a state, where several do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Via {
+    Any,
+    /// The passing of time, or anything else.
+    Time(bool),
+    Rule(RuleId),
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Path {
-    /// Each state, and whether the step to it must be the passing of time, or must not, if that matters.
-    pub states: Vec<(Id, Option<bool>)>,
+    pub states: Vec<(Id, Via)>,
     pub end: End,
 }
 
@@ -50,7 +58,7 @@ fn step_from(
 impl Space<'_> {
     /// A shortest path to a state of a breadth-first search.
     pub fn path_to(&mut self, mut id: Id) -> Result<Path, Halt> {
-        let mut states = vec![(id, None)];
+        let mut states = vec![(id, Via::Any)];
         while id >= self.start.count {
             // Each worker's origins are in order, and together they cover the ids.
             let latest = |origins: &[Origin]| {
@@ -66,7 +74,7 @@ impl Space<'_> {
             // A run of thin levels is one origin, which holds its own parents.
             while id >= origin.first_child {
                 id = *parents.get(&self.shared.states.key(id)).filter(|&&parent| parent < id).ok_or_else(orphan)?;
-                states.push((id, None));
+                states.push((id, Via::Any));
             }
         }
         states.reverse();
@@ -110,7 +118,7 @@ impl Space<'_> {
         let (mut steps, mut interpreter) = (Vec::with_capacity(path.states.len()), Interpreter::new(network));
         let (mut before, mut after, mut changes) = (Vec::new(), Vec::new(), Vec::new());
         self.unfold(path.states[0].0, &mut before);
-        for &(id, tick) in &path.states[1..] {
+        for &(id, via) in &path.states[1..] {
             self.unfold(id, &mut after);
             self.shared.layout.differences(&before, &after, &mut changes);
             // In a wide model, few rules can have made these changes.
@@ -119,8 +127,11 @@ impl Space<'_> {
                 Some(rules) => Cow::from(rules),
                 None => network.rule_ids().collect(),
             };
-            let suspects =
-                suspects.iter().copied().filter(|&rule| tick.is_none_or(|tick| tick == network.is_tick(rule)));
+            let suspects = suspects.iter().copied().filter(|&rule| match via {
+                Via::Any => true,
+                Via::Time(is_tick) => is_tick == network.is_tick(rule),
+                Via::Rule(wanted) => wanted == rule,
+            });
             steps.push(step_from(&mut interpreter, network, suspects, &mut state, |_, firing| {
                 let is_right = |slot: SlotId| firing.state[slot.index()] == self.shared.layout.field(slot).read(&after);
                 let touched = firing.writes.iter().chain(&changes);
@@ -142,7 +153,7 @@ impl Space<'_> {
         self.trace(&path)
     }
 
-    /// The trace of a path through the graph, once the interpreter agrees with the labels along it.
+    /// The trace of a path through the graph, once the interpreter agrees with the labels and the enabled rules along it.
     pub fn confirmed_trace(&mut self, path: &Path) -> Result<Trace, Halt> {
         let probes = (0..flag::COUNT + self.shared.setting.program.labelled).map(Probe);
         // Each look costs as much as a whole expansion in the interpreter, so on a long path they are spread out.
@@ -152,7 +163,11 @@ impl Space<'_> {
                 let flags = self.reference_flags(id)?.to_vec();
                 let agrees =
                     |probe: Probe| self.shared.graph.iter().all(|graph| graph.has(id, probe) == probe.is_set(&flags));
-                if flags.is_empty() || !probes.clone().all(agrees) {
+                let rules = self.shared.graph.iter().flat_map(|graph| graph.rules(id));
+                if flags.is_empty()
+                    || !probes.clone().all(agrees)
+                    || !rules.eq(self.workers[0].steps.tags.iter().copied())
+                {
                     return Err(contradiction("the conditions along a trace"));
                 }
             }

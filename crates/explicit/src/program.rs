@@ -97,11 +97,13 @@ pub struct Program<'n> {
     pub labelled: usize,
     /// Whether a graph keeps the rule of each edge.
     pub is_tagged: bool,
+    /// Whether only the runs count that are weakly fair to each component.
+    pub is_fair: bool,
     probe_bits: FxHashMap<Expr, Probe>,
     /// A mask over a state's flags: the probes that can fail, or that ask whether the state is idle.
     pub delicate: Vec<u64>,
     /// The probe for [`Network::ended`], unless that is never true.
-    ended: Option<Probe>,
+    pub ended: Option<Probe>,
 }
 
 impl<'n> Program<'n> {
@@ -114,6 +116,7 @@ impl<'n> Program<'n> {
             probes: Vec::new(),
             labelled: 0,
             is_tagged: false,
+            is_fair: false,
             probe_bits: FxHashMap::default(),
             delicate: vec![0],
             ended: None,

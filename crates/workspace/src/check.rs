@@ -1,18 +1,19 @@
 //! `check` and `explore`.
 
 use base::Diagnostic;
-use explicit::{Answer, Checked, Query};
+use explicit::{Answer, Checked, Property, Query};
 use logic::{Ctl, Node, Paths};
 use model::{Kind, Network, SlotId};
 
-use crate::bind::Bound;
+use crate::bind::{Bound, is_linear};
 use crate::job::Done;
-use crate::load::Loaded;
+use crate::notation::{Opened, Subject};
 use crate::properties::{self, Written, one_line};
 use crate::trace::Narrator;
-use crate::{Asked, Counts, Ending, Finding, Input, Report, Search, Verdict, coverage, lower};
+use crate::{Asked, Counts, Ending, Finding, Input, Report, Search, Verdict, coverage};
 
 const NO_ERROR: &str = "no run-time error";
+const FAIRNESS: &str = "runs are fair: a component that can step from some point on does step again";
 
 impl From<explicit::Verdict> for Verdict {
     fn from(verdict: explicit::Verdict) -> Self {
@@ -31,8 +32,7 @@ impl Finding {
 }
 
 pub(crate) fn explore(input: &Input, search: &Search, report: &mut Report) -> Done {
-    let loaded = Loaded::new(input, report)?;
-    let network = lower::network(&loaded.instance(report)?, &search.execution, report)?.prepare(&[], report)?;
+    let network = Opened::new(input, None, report)?.network(search, report)?;
     let covered = explicit::explore(&network, &search.start())?;
     coverage::record(&covered, &network, report);
     report.counts = report.counts.map(|counts| Counts { deadlocks: Some(covered.deadlocks), ..counts });
@@ -44,28 +44,27 @@ pub(crate) fn explore(input: &Input, search: &Search, report: &mut Report) -> Do
 }
 
 pub(crate) fn check(input: &Input, search: &Search, asked: &[Asked], report: &mut Report) -> Done {
-    let loaded = Loaded::new(input, report);
-    let mut written = properties::asked(asked, report);
-    let loaded = loaded?;
-    let instance = loaded.instance(report)?;
-    if asked.is_empty() {
-        written = properties::declared(&instance, report);
-    }
-    let lowered = lower::network(&instance, &search.execution, report)?;
-    let mut bound = properties::bind(&written, &instance, &lowered.network, report);
+    let opened = Opened::new(input, None, report);
+    let asked = (!asked.is_empty()).then(|| properties::asked(asked, report));
+    let Subject { lowered, written, unwritten, mut bound } =
+        opened?.subject(&search.execution, &search.budget, asked, report)?;
     let network = lowered.prepare(&bound.iter().flat_map(Bound::atoms).collect::<Vec<_>>(), report)?;
 
     let mut headings: Vec<_> = written.iter().map(|one| one.heading(report)).collect();
-    if written.is_empty() {
+    headings.extend(unwritten.into_iter().map(|name| Finding { name, ..Finding::default() }));
+    let is_default = bound.is_empty();
+    if is_default {
         let never_stuck = Ctl::Globally(Paths::All, None, Box::new(Ctl::Not(Box::new(Ctl::Deadlock))));
-        bound.push(Bound { ctl: never_stuck, pivots: Vec::new() });
+        bound.push(Bound { property: Property::Branching(never_stuck), pivots: Vec::new() });
         headings.push(Finding { name: "no deadlock".into(), ..Finding::default() });
     }
     let query = Query {
-        properties: bound.iter().map(|one| one.ctl.clone()).collect(),
+        properties: bound.iter().map(|one| one.property.clone()).collect(),
         watched: bound.iter().flat_map(|one| &one.pivots).map(|(pivot, _)| pivot.clone()).collect(),
-        any_finding: written.is_empty(),
+        any_finding: is_default,
+        fair: search.fair,
     };
+    report.assumptions.extend(search.fair.then(|| FAIRNESS.into()));
     let mut checked = explicit::check(&network, &query, &search.start())?;
     coverage::record(&checked.coverage, &network, report);
     warn_of_weak_properties(&written, &bound, &checked, report);
@@ -75,13 +74,15 @@ pub(crate) fn check(input: &Input, search: &Search, asked: &[Asked], report: &mu
     let mut narrator = Narrator::new(&network, &sources);
     for (at, (heading, answer)) in headings.into_iter().zip(&mut checked.properties).enumerate() {
         let mut shown = Vec::new();
-        if let Some(trace) = answer.trace.as_mut().filter(|_| written.get(at).is_none_or(mentions_deadlock)) {
+        if let Some(trace) =
+            answer.trace.as_mut().filter(|_| is_default || written.get(at).is_some_and(mentions_deadlock))
+        {
             narrator.note_if_stuck(trace);
             shown = controls(&network);
         }
-        bound[at].ctl.atoms().into_iter().for_each(|atom| atom.reads(&mut |slot| shown.push(slot)));
+        shown.extend(bound[at].reads());
         let mut result = finding(heading, answer, &unknown, &shown, &mut narrator)?;
-        if written.is_empty() && answer.verdict == explicit::Verdict::Fails && result.trace.is_some() {
+        if is_default && answer.verdict == explicit::Verdict::Fails && result.trace.is_some() {
             let idle = if network.clock.is_some() { "only time can pass" } else { "nothing can happen" };
             let error = narrator.next_error();
             result.is_consequence = error.is_some() && !checked.errors.is_empty();
@@ -160,8 +161,12 @@ fn warn_of_weak_properties(written: &[Written], bound: &[Bound], checked: &Check
         let formula = &written.property.formula;
         let never: Vec<_> = bound.pivots.iter().zip(&mut witnessed).filter(|(_, seen)| !**seen).collect();
         if !formula.is_temporal() {
-            let warning = Diagnostic::warning("with no temporal operator, this speaks of the initial state only");
-            report.diagnostics.push(warning.at(formula.span).help("for every reachable state, write `AG (...)`"));
+            let (first, help) = match is_linear(formula) {
+                true => ("first step", "for every step, write `G (...)`"),
+                false => ("initial state", "for every reachable state, write `AG (...)`"),
+            };
+            let warning = Diagnostic::warning(format!("with no temporal operator, this speaks of the {first} only"));
+            report.diagnostics.push(warning.at(formula.span).help(help));
         } else if is_complete && answer.verdict == explicit::Verdict::Holds {
             let within = if written.scope.is_empty() { String::new() } else { format!(" in `{}`", written.scope) };
             for ((_, span), _) in never {

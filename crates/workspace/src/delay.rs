@@ -1,29 +1,36 @@
 //! The least and the greatest time between two conditions.
 
 use base::Diagnostic;
-use explicit::Extreme;
+use explicit::{Extreme, Property};
 
 use crate::bind::{Bound, untimed};
 use crate::check::report_errors;
 use crate::job::Done;
-use crate::load::Loaded;
-use crate::properties::{self, Written};
+use crate::notation::{Opened, Subject};
+use crate::properties::Written;
 use crate::trace::Narrator;
-use crate::{Delay, Finding, Input, Report, Search, Time, Verdict, coverage, lower};
+use crate::{Delay, Finding, Input, Report, Search, Time, Verdict, coverage};
 
 pub(crate) fn delay(input: &Input, search: &Search, from: Option<&str>, to: &str, report: &mut Report) -> Done {
-    let loaded = Loaded::new(input, report);
+    let opened = Opened::new(input, None, report);
     let typed = [("<--to>", Some(to)), ("<--from>", from)].into_iter();
     let written: Vec<_> = typed.filter_map(|(label, text)| Written::typed(label.into(), text?, report)).collect();
-    let loaded = loaded?;
-    let instance = loaded.instance(report)?;
-    let lowered = lower::network(&instance, &search.execution, report)?;
-    let bound = properties::bind(&written, &instance, &lowered.network, report);
+    let Subject { lowered, written, bound, .. } =
+        opened?.subject(&search.execution, &search.budget, Some(written), report)?;
+    let mut conditions = Vec::new();
+    for (written, bound) in written.iter().zip(&bound) {
+        if let Property::Branching(condition) = &bound.property {
+            conditions.push(condition);
+        } else {
+            let error = Diagnostic::error("a delay runs from one state to another, and this speaks of runs or steps");
+            report.refuse(error.at(written.property.formula.span).help("write a condition, or CTL"));
+        }
+    }
     let unit = lowered.network.clock.as_ref().map(|clock| u128::from(clock.unit_ps));
     let unit = unit.ok_or_else(|| report.refuse(untimed("`delay`")))?;
     let network = lowered.prepare(&bound.iter().flat_map(Bound::atoms).collect::<Vec<_>>(), report)?;
 
-    let found = explicit::delay(&network, bound.get(1).map(|from| &from.ctl), &bound[0].ctl, &search.start())?;
+    let found = explicit::delay(&network, conditions.get(1).copied(), conditions[0], &search.start())?;
     coverage::record(&found.coverage, &network, report);
     let time = |extreme: &Option<Extreme>| Some(u128::from(extreme.as_ref()?.ticks?) * unit);
     report.delay = Some(Delay { least: time(&found.least), greatest: time(&found.greatest) });
@@ -35,8 +42,7 @@ pub(crate) fn delay(input: &Input, search: &Search, from: Option<&str>, to: &str
         report.diagnostics.push(warning.at(from.property.formula.span));
     }
     let (goal, unknown) = (written[0].heading(report).name, coverage::why_unknown(&found.coverage, &network, report));
-    let mut shown = Vec::new();
-    bound[0].ctl.atoms().into_iter().for_each(|atom| atom.reads(&mut |slot| shown.push(slot)));
+    let shown = bound[0].reads();
     let sources = report.sources.clone();
     let mut narrator = Narrator::new(&network, &sources);
     for (name, extreme) in [("least delay", &found.least), ("greatest delay", &found.greatest)] {

@@ -9,7 +9,7 @@ use crate::Report;
 
 /// Why a job has no results.
 pub(crate) enum Halt {
-    /// The report has the errors.
+    /// The report has the errors, or says what is unknown.
     Refused,
     Internal(String),
 }

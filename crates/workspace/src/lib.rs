@@ -17,6 +17,7 @@ mod job;
 mod lint;
 mod load;
 mod lower;
+mod notation;
 mod properties;
 mod ranges;
 mod report;

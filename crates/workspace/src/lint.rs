@@ -4,10 +4,15 @@ use aadl::AnnexKind;
 
 use crate::job::Done;
 use crate::load::Given;
-use crate::properties::{self, Written};
-use crate::{Execution, Input, Report, lower};
+use crate::notation::{Subject, open_other};
+use crate::properties::Written;
+use crate::{Execution, Input, Report};
 
 pub(crate) fn lint(input: &Input, syntax_only: bool, report: &mut Report) -> Done {
+    if let Some(model) = open_other(input, None, report)? {
+        report.linted = Some(input.paths.len());
+        return if syntax_only { Ok(()) } else { model.lint(report) };
+    }
     let given = Given::read(input, report)?;
     report.linted = Some(given.files.len());
     report.diagnostics.extend(given.files.iter().flat_map(|file| file.syntax.diagnostics.clone()));
@@ -39,8 +44,7 @@ pub(crate) fn lint(input: &Input, syntax_only: bool, report: &mut Report) -> Don
     for root in roots {
         let instance = report.take(model.instantiate(root))?;
         if is_run {
-            let network = lower::network(&instance, &Execution::default(), report)?.network;
-            properties::bind(&properties::declared(&instance, report), &instance, &network, report);
+            Subject::of_instance(&instance, &Execution::default(), None, report)?;
         }
     }
     Ok(())

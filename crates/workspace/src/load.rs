@@ -45,7 +45,7 @@ impl Given {
         let mut given = Self { files: Vec::new(), root: input.root.clone(), first: "".into(), read: <_>::default() };
         let mut folders = Vec::new();
         for written in &input.paths {
-            let path = given.split_root(written, report);
+            let path = split_root(written, &mut given.root, report);
             if given.first.as_os_str().is_empty() {
                 given.first = path.into();
             }
@@ -66,18 +66,6 @@ impl Given {
         }
         report.diagnostics.extend(given.files.into_iter().flat_map(|file| file.syntax.diagnostics));
         Err(Halt::Refused)
-    }
-
-    /// Takes the `#Name` off a path, unless that is part of a file's name.
-    fn split_root<'p>(&mut self, written: &'p Path, report: &mut Report) -> &'p Path {
-        let parts = written.to_str().and_then(|text| text.rsplit_once('#'));
-        let Some((path, name)) = parts.filter(|(path, _)| !written.exists() && Path::new(path).exists()) else {
-            return written;
-        };
-        if let Some(other) = self.root.replace(name.into()).filter(|other| !other.eq_ignore_ascii_case(name)) {
-            report.refuse(Diagnostic::error(format!("two roots are named, `{other}` and `{name}`")).help("keep one"));
-        }
-        Path::new(path)
     }
 
     fn read_folder(&mut self, folder: &Path, report: &mut Report) {
@@ -158,6 +146,18 @@ impl Given {
     }
 }
 
+/// Takes the `#Name` off a path, unless that is part of a file's name.
+pub(crate) fn split_root<'p>(written: &'p Path, root: &mut Option<String>, report: &mut Report) -> &'p Path {
+    let parts = written.to_str().and_then(|text| text.rsplit_once('#'));
+    let Some((path, name)) = parts.filter(|(path, _)| !written.exists() && Path::new(path).exists()) else {
+        return written;
+    };
+    if let Some(other) = root.replace(name.into()).filter(|other| !other.eq_ignore_ascii_case(name)) {
+        report.refuse(Diagnostic::error(format!("two roots are named, `{other}` and `{name}`")).help("keep one"));
+    }
+    Path::new(path)
+}
+
 fn identity(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.into())
 }
@@ -169,14 +169,17 @@ fn is_private(tree: &Tree<Kind>) -> bool {
 }
 
 /// Suggests a file in the same folder for one that is not there.
-fn with_neighbour(error: Diagnostic, path: &Path) -> Diagnostic {
+pub(crate) fn with_neighbour(error: Diagnostic, path: &Path) -> Diagnostic {
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
     if path.exists() {
         return error;
     }
-    let neighbours: Vec<_> = aadl_files(folder, 1).flatten().map(|file| name(&file)).collect();
-    error.suggest(&format!("{}.aadl", name(path).trim_end_matches(".aadl")), neighbours)
+    let mut neighbours: Vec<_> =
+        folder.read_dir().into_iter().flatten().flatten().map(|file| name(&file.path())).collect();
+    neighbours.sort_unstable();
+    let ending = if path.extension().is_some() { "" } else { ".aadl" };
+    error.suggest(&format!("{}{ending}", name(path).split('#').next().unwrap_or_default()), neighbours)
 }
 
 impl Loaded {

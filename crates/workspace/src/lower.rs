@@ -1,28 +1,54 @@
 //! From an instance to the network that engines search.
 
 use aadl::Instance;
+use aadl::behavior::{Cycle, Tap, Tapped};
+use logic::Node;
 use model::{Expr, Focus, FreeId, Network};
 
+use crate::bind::{Taps, prefix};
 use crate::job::Done;
+use crate::properties::Written;
 use crate::{Execution, Report, Search, Timing, ranges};
 
 pub(crate) struct Lowered {
     pub network: Network,
+    pub taps: Taps,
     narrowed: Vec<FreeId>,
 }
 
-pub(crate) fn network(instance: &Instance<'_>, execution: &Execution, report: &mut Report) -> Done<Lowered> {
+/// The network also tells of the ports whose traffic the properties speak of.
+pub(crate) fn network(
+    instance: &Instance<'_>,
+    execution: &Execution,
+    written: &[Written],
+    report: &mut Report,
+) -> Done<Lowered> {
     let timing = match *report.timing.insert(execution.timing.unwrap_or(Timing::Deadline)) {
         Timing::Deadline => aadl::behavior::Timing::Deadline,
         Timing::Instant => aadl::behavior::Timing::Instant,
         Timing::Untimed => aadl::behavior::Timing::Untimed,
     };
-    let mut network = report.take(aadl::behavior::lower(instance, timing))?;
-    let narrowed = ranges::narrow(&mut network, &execution.ranges, &mut report.diagnostics);
-    Ok(Lowered { network, narrowed })
+    let (mut places, mut taps) = (Vec::new(), Vec::new());
+    for Written { property, scope } in written {
+        property.formula.walk(&mut |part| {
+            if let Node::Port(port) = &part.node {
+                let (is_input, signal, span) = (port.is_input, port.signal.clone(), port.name_span);
+                taps.push(Tap { port: prefix(scope) + &port.name, is_input, signal, span });
+                places.push((prefix(scope), span));
+            }
+        });
+    }
+    let Tapped { network, taps, .. } =
+        report.take(aadl::behavior::lower_tapped(instance, timing, &taps, Cycle::Step))?;
+    Ok(Lowered::new(network, places.into_iter().zip(taps).collect(), execution, report))
 }
 
 impl Lowered {
+    pub fn new(mut network: Network, taps: Taps, execution: &Execution, report: &mut Report) -> Self {
+        let narrowed = ranges::narrow(&mut network, &execution.ranges, &mut report.diagnostics);
+        Self { network, taps, narrowed }
+    }
+
     /// The network, ready for a search that tests `atoms`. It is the last stop for a job with errors.
     pub fn prepare(mut self, atoms: &[&Expr], report: &mut Report) -> Done<Network> {
         report.stop_at_errors()?;

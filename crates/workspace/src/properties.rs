@@ -1,12 +1,12 @@
 //! Collects properties from the command line, from files and from `annex archcheck`.
 
-use aadl::{AnnexKind, End, Instance};
+use aadl::{AnnexKind, Instance};
 use base::{Diagnostic, Span};
-use logic::Property;
-use model::Network;
+use logic::{Formulas, Ltl, Property};
 use rustc_hash::FxHashMap;
 
-use crate::bind::{Binder, Bound};
+use crate::bind::{Binder, Bound, IsPart, is_linear};
+use crate::lower::Lowered;
 use crate::{Asked, Finding, Report};
 
 #[derive(Clone)]
@@ -28,9 +28,13 @@ impl Written {
         found.into_iter().map(|property| Self::new(property, report)).collect()
     }
 
-    fn new(property: Property, report: &mut Report) -> Self {
-        // What is not CTL is told now, in case the model has errors too and nothing gets bound.
-        property.formula.to_ctl(&mut report.diagnostics);
+    pub fn new(property: Property, report: &mut Report) -> Self {
+        // What is in neither logic is told now, in case the model has errors too and nothing gets bound.
+        if is_linear(&property.formula) {
+            property.formula.to_ltl(&mut Formulas::default(), Ltl::TRUE, &mut |_, _| None, &mut report.diagnostics);
+        } else {
+            property.formula.to_ctl(&mut report.diagnostics);
+        }
         Self { property, scope: String::new() }
     }
 
@@ -98,12 +102,10 @@ pub(crate) fn declared(instance: &Instance<'_>, report: &mut Report) -> Vec<Writ
     found
 }
 
-pub(crate) fn bind(written: &[Written], instance: &Instance<'_>, network: &Network, report: &mut Report) -> Vec<Bound> {
+pub(crate) fn bind(written: &[Written], lowered: &Lowered, is_part: IsPart<'_>, report: &mut Report) -> Vec<Bound> {
     if written.is_empty() {
         return Vec::new();
     }
-    let inside = |end, part: &str| instance.find(end, part.split('[').next()?).first().copied();
-    let is_part = |path: &str| path.split('.').try_fold(End::Component(Instance::ROOT), inside).is_some();
-    let mut binder = Binder::new(network, &is_part, &mut report.diagnostics);
+    let mut binder = Binder::new(&lowered.network, &lowered.taps, is_part, &mut report.diagnostics);
     written.iter().map(|one| binder.property(&one.property.formula, &one.scope)).collect()
 }

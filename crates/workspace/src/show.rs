@@ -3,11 +3,14 @@
 use aadl::Instance;
 
 use crate::job::Done;
-use crate::load::Loaded;
+use crate::notation::Opened;
 use crate::{Architecture, Component, Connection, Feature, Input, Report};
 
 pub(crate) fn show(input: &Input, report: &mut Report) -> Done {
-    let loaded = Loaded::new(input, report)?;
+    let loaded = match Opened::new(input, None, report)? {
+        Opened::Aadl(loaded) => loaded,
+        Opened::Other(model) => return model.architecture(report).map(|shown| report.architecture = Some(shown)),
+    };
     let root = loaded.root(report)?;
     let instance = report.take(loaded.model.instantiate_to_show(root))?;
     report.stop_at_errors()?;

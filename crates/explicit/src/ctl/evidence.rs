@@ -6,11 +6,10 @@
 use model::End;
 
 use super::labelling::complement;
-use super::route::route;
-use super::waits::{self, FOREVER};
-use super::{Labelling, Node, NodeId, Set, Side};
+use super::{FOREVER, Labelling, Node, NodeId, Route, Router, Set, Side, states_where};
 use crate::InternalError;
-use crate::path::Path;
+use crate::ltl::lasso_within;
+use crate::path::{Path, Via};
 use crate::space::Halt;
 use crate::store::Id;
 
@@ -20,13 +19,35 @@ pub struct Evidence<'l, 'a> {
     heads: Vec<Id>,
     path: Path,
     /// Whether an existential operator has been shown.
-    pub shows_a_run: bool,
+    shows_a_run: bool,
     /// False if what was not searched may hold a shorter way.
-    pub is_shortest: bool,
+    is_shortest: bool,
 }
 
-fn missing() -> Halt {
+/// What a graph shows of a property.
+pub struct Decision {
+    pub holds: bool,
+    pub path: Option<Path>,
+    /// As [`crate::Answer::shortest`].
+    pub shortest: bool,
+}
+
+pub fn missing() -> Halt {
     InternalError("the graph lacks the run that its labels promise".into()).into()
+}
+
+/// Gives nothing if the graph so far does not decide the formula.
+pub fn decide(labelling: &mut Labelling<'_>, root: NodeId) -> Result<Option<Decision>, Halt> {
+    let Some(holds) = labelling.verdict(root)? else { return Ok(None) };
+    let formula = labelling.formula;
+    let mut evidence = Evidence::new(labelling);
+    // That an invariant holds has no run to show, and asking would cost a fixpoint.
+    if !(holds && matches!(*formula.node(root), Node::Not(inner) if formula.goal_of(inner).is_some())) {
+        evidence.show(root, holds)?;
+    }
+    // A failed condition on the initial state is shown by that state.
+    let is_shown = evidence.shows_a_run || (!holds && matches!(formula.node(root), Node::Atom(_) | Node::Enabled(_)));
+    Ok(Some(Decision { holds, shortest: evidence.is_shortest, path: is_shown.then(|| evidence.into_path()) }))
 }
 
 impl<'l, 'a> Evidence<'l, 'a> {
@@ -41,7 +62,7 @@ impl<'l, 'a> Evidence<'l, 'a> {
 
     pub fn into_path(mut self) -> Path {
         if self.path.states.is_empty() {
-            self.path.states.push((self.heads[0], None));
+            self.path.states.push((self.heads[0], Via::Any));
         }
         self.path
     }
@@ -55,12 +76,33 @@ impl<'l, 'a> Evidence<'l, 'a> {
         })
     }
 
+    /// A shortest route along the edges `(from, to, is_tick)` that are `allowed`.
+    fn route(
+        &self,
+        sources: &[Id],
+        allowed: impl Fn(Id, Id, bool) -> bool,
+        is_goal: impl Fn(Id) -> bool,
+    ) -> Result<Option<Route<bool>>, Halt> {
+        let arcs = |id: usize, visit: &mut dyn FnMut(usize, bool)| {
+            let edges =
+                self.labelling.graph.edges(id as Id).filter(|&(next, is_tick)| allowed(id as Id, next, is_tick));
+            edges.for_each(|(next, is_tick)| visit(next as usize, is_tick));
+        };
+        let mut router = Router::new(self.labelling.space, self.labelling.states)?;
+        Ok(router.route(sources.iter().map(|&id| id as usize), arcs, |id, _| is_goal(id as Id))?)
+    }
+
+    /// Goes on through these states, the first of which is where the run is.
+    fn extend(&mut self, states: &[(Id, Via)]) {
+        self.heads = vec![states[states.len() - 1].0];
+        self.path.states.extend(&states[self.path.states.len().min(1)..]);
+    }
+
     /// Goes on by a shortest route.
     pub fn go(&mut self, allowed: impl Fn(Id, Id, bool) -> bool, is_goal: impl Fn(Id) -> bool) -> Result<(), Halt> {
-        let found = route(self.labelling, &self.heads, allowed, is_goal)?.ok_or_else(missing)?;
-        let known = self.path.states.len().min(1);
-        self.heads = vec![found[found.len() - 1].0];
-        self.path.states.extend(found[known..].iter().map(|&(id, is_tick)| (id, Some(is_tick))));
+        let Route { source, arcs } = self.route(&self.heads, allowed, is_goal)?.ok_or_else(missing)?;
+        let onward = arcs.into_iter().map(|(id, is_tick)| (id as Id, Via::Time(is_tick)));
+        self.extend(&[(source as Id, Via::Any)].into_iter().chain(onward).collect::<Vec<_>>());
         Ok(())
     }
 
@@ -73,7 +115,7 @@ impl<'l, 'a> Evidence<'l, 'a> {
             .edges(self.heads[0])
             .find(|&(next, is_tick)| wanted(next, is_tick))
             .ok_or_else(missing)?;
-        self.path.states.push((next, Some(is_tick)));
+        self.path.states.push((next, Via::Time(is_tick)));
         self.heads[0] = next;
         Ok(())
     }
@@ -90,7 +132,7 @@ impl<'l, 'a> Evidence<'l, 'a> {
         match (formula.node(node), value) {
             (Node::Not(inner), _) => return self.show(*inner, !value),
             (Node::And(parts), _) => return self.show_part(parts, value),
-            (Node::True | Node::Atom(_), _) | (_, false) => return Ok(()),
+            (Node::True | Node::Atom(_) | Node::Enabled(_), _) | (_, false) => return Ok(()),
             _ => self.shows_a_run = true,
         }
         match *formula.node(node) {
@@ -106,7 +148,7 @@ impl<'l, 'a> Evidence<'l, 'a> {
             Node::Eu(hold, goal) => self.show_until(hold, goal)?,
             Node::Eg(_) => {
                 let region = self.surely(node, true)?;
-                self.lasso(&region)?;
+                self.lasso(&region, self.labelling.is_fair())?.then_some(()).ok_or_else(missing)?;
             }
             Node::EfWithin(_, goal) => {
                 self.fastest_way(goal)?;
@@ -142,29 +184,39 @@ impl<'l, 'a> Evidence<'l, 'a> {
         if (0..self.labelling.states as Id).any(|id| !graph.is_expanded(id)) {
             let (through, wanted) =
                 (self.labelling.set(hold, Side::Possible)?, self.labelling.set(goal, Side::Possible)?);
-            let hoped = route(self.labelling, &from, |id, _, _| through[id as usize], |id| wanted[id as usize])?;
-            self.is_shortest &= hoped.is_some_and(|hoped| hoped.len() - 1 == self.steps() - before);
+            let hoped = self.route(&from, |id, _, _| through[id as usize], |id| wanted[id as usize])?;
+            self.is_shortest &= hoped.is_some_and(|hoped| hoped.arcs.len() == self.steps() - before);
         }
         self.show(goal, true)
     }
 
-    /// Goes to the nearest state from which the run can stay in `region` for ever, then round a short cycle.
-    fn lasso(&mut self, region: &Set) -> Result<(), Halt> {
-        let (graph, timed, stuck) =
-            (self.labelling.graph, self.labelling.is_timed(), self.labelling.anchors(region, Side::Sure));
-        let cycles = waits::longest(self.labelling, region, &stuck, self.heads.iter().copied())?.cycles;
-        self.go(|_, next, _| region[next as usize], |id| stuck[id as usize] || cycles[id as usize] != 0)?;
-        let (knot, loop_start) = (self.heads[0], self.steps());
-        if stuck[knot as usize] {
-            self.path.end = End::Stuck;
-            return Ok(());
+    /// Goes on with a run that stays in `region` for ever, if there is one.
+    fn lasso(&mut self, region: &Set, is_fair: bool) -> Result<bool, Halt> {
+        let Some(lasso) = lasso_within(self.labelling, region, &self.heads, is_fair)? else { return Ok(false) };
+        self.path.end = if let End::Loop(start) = lasso.end { End::Loop(self.steps() + start) } else { lasso.end };
+        self.extend(&lasso.states);
+        Ok(true)
+    }
+
+    /// Repeats the loop until more than `bound` ticks have passed since step `from`, and leaves the rest open.
+    fn unroll(&mut self, from: usize, bound: u64) -> Result<(), Halt> {
+        let End::Loop(start) = self.path.end else { return Ok(()) };
+        let (space, states) = (self.labelling.space, &mut self.path.states);
+        let (length, mut at, mut ticks) = (states.len() - 1 - start, from, 0);
+        while ticks <= bound {
+            at += 1;
+            if at == states.len() {
+                space.shared.setting.budget.poll()?;
+                // A step of a trace takes far more room than one of a path.
+                space.require_bytes(at * 256)?;
+                states.push(states[at - length]);
+            }
+            ticks += u64::from(
+                matches!(states[at].1, Via::Rule(rule) if space.shared.setting.program.network.is_tick(rule)),
+            );
         }
-        let on_cycle = |id: Id| cycles[id as usize] == cycles[knot as usize];
-        let closes = |next: Id, is_tick: bool| if timed { is_tick && on_cycle(next) } else { next == knot };
-        self.go(|_, next, _| on_cycle(next), |id| graph.edges(id).any(|(next, is_tick)| closes(next, is_tick)))?;
-        self.step(closes)?;
-        self.go(|_, next, _| on_cycle(next), |id| id == knot)?;
-        self.path.end = End::Loop(loop_start);
+        states.truncate(at + 1);
+        self.path.end = End::Open;
         Ok(())
     }
 
@@ -183,7 +235,13 @@ impl<'l, 'a> Evidence<'l, 'a> {
         self.heads.truncate(1);
         let longest = waits[self.heads[0] as usize];
         if longest == FOREVER {
-            return self.lasso(&super::labelling::states_where(waits.len(), |id| waits[id as usize] == FOREVER));
+            let (endless, from) = (states_where(waits.len(), |id| waits[id as usize] == FOREVER), self.steps());
+            if self.lasso(&endless, self.labelling.is_fair())? {
+                return Ok(());
+            }
+            // A fair run may follow an unfair loop for as long as it likes.
+            self.lasso(&endless, false)?.then_some(()).ok_or_else(missing)?;
+            return self.unroll(from, bound.ok_or_else(missing)?);
         }
         let saves_none = |id: Id, next: Id, is_tick: bool| {
             inside[id as usize] && waits[next as usize] + u32::from(is_tick) == waits[id as usize]

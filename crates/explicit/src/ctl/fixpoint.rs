@@ -8,6 +8,7 @@ use base::Stop;
 use super::labelling::{Labelling, Set, states_where};
 use super::waits::{self, FOREVER, Predecessors};
 use crate::Pace;
+use crate::ltl::fair_states;
 use crate::store::Id;
 
 /// How many visits to each state the sweeps may make, on average, before a linear algorithm is cheaper.
@@ -63,10 +64,14 @@ pub fn forever(labelling: &Labelling<'_>, region: &Set, anchors: &Set) -> Result
     let (graph, mut alive) = (labelling.graph, region.clone());
     let is_dead_end =
         |id: Id, alive: &Set| !graph.successors(id).any(|next| alive[next as usize]) && !anchors[id as usize];
+    if labelling.is_fair() {
+        sweep(labelling, &mut alive, is_dead_end)?;
+        return until(labelling, &alive, &fair_states(labelling, &alive)? | anchors);
+    }
     // Sweeps cannot tell a cycle on which time stands still from one that counts.
     if (sweep(labelling, &mut alive, is_dead_end)? && !labelling.is_timed()) || alive.is_clear() {
         return Ok(alive);
     }
-    let ticks = waits::longest(labelling, &alive, anchors, alive.ones().map(|id| id as Id))?.ticks;
+    let ticks = waits::longest(labelling, &alive, anchors)?;
     Ok(states_where(labelling.states, |id| ticks[id as usize] == FOREVER))
 }

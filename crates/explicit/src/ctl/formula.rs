@@ -1,9 +1,10 @@
 //! Properties as one shared graph of existential operators, whose leaves are the program's probes.
 
 use logic::{Ctl, Paths};
-use model::Expr;
+use model::{Expr, RuleId};
 use rustc_hash::FxHashMap;
 
+use crate::Condition;
 use crate::program::{IDLE, Probe, Program, flag};
 
 base::index_type!(NodeId);
@@ -12,11 +13,13 @@ base::index_type!(NodeId);
 pub enum Node {
     True,
     Atom(Probe),
+    /// One of these rules has a successor.
+    Enabled(Vec<RuleId>),
     Not(NodeId),
     And(Vec<NodeId>),
     Ex(NodeId),
     Eu(NodeId, NodeId),
-    /// On a run that never ends, and on which time, if there is any, never stops.
+    /// On a run that never ends, on which time, if there is any, never stops, and that is fair if that is asked.
     Eg(NodeId),
     /// Reached within this many ticks.
     EfWithin(u64, NodeId),
@@ -95,7 +98,7 @@ impl Formula {
         }
     }
 
-    pub fn property(&mut self, property: &Ctl<Expr>, program: &mut Program<'_>) -> NodeId {
+    pub fn property(&mut self, property: &Ctl<Condition>, program: &mut Program<'_>) -> NodeId {
         let mut lowering = Lowering { formula: self, program };
         let part = lowering.part(property);
         let root = lowering.node(part);
@@ -156,9 +159,13 @@ impl Lowering<'_, '_> {
         Part::Node(self.formula.add(Node::And(nodes)))
     }
 
-    fn part(&mut self, property: &Ctl<Expr>) -> Part {
+    fn part(&mut self, property: &Ctl<Condition>) -> Part {
         match property {
-            Ctl::Atom(condition) => Part::Condition(condition.clone()),
+            Ctl::Atom(Condition::Holds(condition)) => Part::Condition(condition.clone()),
+            Ctl::Atom(Condition::Enabled(rules)) => {
+                self.program.is_tagged = true;
+                Part::Node(self.formula.add(Node::Enabled(rules.clone())))
+            }
             Ctl::Deadlock => {
                 let network = self.program.network;
                 let idle = if network.clock.is_some() { Part::Invariant(IDLE) } else { Part::Condition(IDLE) };
@@ -203,13 +210,13 @@ impl Lowering<'_, '_> {
         }
     }
 
-    fn operand(&mut self, property: &Ctl<Expr>, negate: bool) -> Part {
+    fn operand(&mut self, property: &Ctl<Condition>, negate: bool) -> Part {
         let part = self.part(property);
         self.negated_if(negate, part)
     }
 
     /// A universal operator is the negation of its existential dual on the negated operand.
-    fn unary(&mut self, property: &Ctl<Expr>, universal: bool, inner: &Ctl<Expr>) -> Part {
+    fn unary(&mut self, property: &Ctl<Condition>, universal: bool, inner: &Ctl<Condition>) -> Part {
         let inner = match (property, self.operand(inner, universal)) {
             (Ctl::Globally(Paths::All, None, _), Part::Condition(broken)) => return Part::Invariant(!broken),
             (_, inner) => self.node(inner),

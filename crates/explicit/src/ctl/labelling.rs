@@ -91,9 +91,17 @@ impl<'a> Labelling<'a> {
         self.space.shared.setting.program.network.clock.is_some()
     }
 
+    pub fn is_fair(&self) -> bool {
+        self.space.shared.setting.program.is_fair
+    }
+
+    pub fn start_is_known(&self) -> bool {
+        !self.space.start.is_open && self.space.start.count > 0
+    }
+
     /// Whether the property holds in every initial state, if that is known.
     pub fn verdict(&mut self, root: NodeId) -> Result<Option<bool>, Stop> {
-        let known_start = !self.space.start.is_open && self.space.start.count > 0;
+        let known_start = self.start_is_known();
         // Every stored state is reachable, so `AG` and `EF` at the top need no fixpoint.
         let (top, holds_if_found) = match *self.formula.node(root) {
             Node::Not(inner) => (Some(inner), false),
@@ -148,7 +156,7 @@ impl<'a> Labelling<'a> {
     /// The most ticks that can pass from each state while `region` holds.
     pub fn longest_waits(&mut self, region: NodeId, side: Side) -> Result<Vec<u32>, Stop> {
         let region = self.set(region, side)?;
-        Ok(waits::longest(self, &region, &self.anchors(&region, side), region.ones().map(|id| id as Id))?.ticks)
+        waits::longest(self, &region, &self.anchors(&region, side))
     }
 
     fn compute(&mut self, node: NodeId, side: Side) -> Result<Set, Stop> {
@@ -163,6 +171,11 @@ impl<'a> Labelling<'a> {
                 set
             }
             Node::Atom(probe) => self.with(probe),
+            Node::Enabled(ref rules) => {
+                let rules: Set = rules.iter().map(|rule| rule.index()).collect();
+                let set = states_where(states, |id| graph.rules(id).any(|rule| rules[rule.index()]));
+                if possible { &set | &self.open } else { set }
+            }
             Node::Not(inner) => complement(&*self.set(inner, side.other())?),
             Node::And(ref parts) => {
                 let mut all = complement(&Set::with_capacity(states));

@@ -4,6 +4,7 @@
 //! the unexpanded states lead to (Bruns and Godefroid, 1999). A verdict that these decide is final, so the search can
 //! stop. On a finished graph the two sets are one.
 
+mod components;
 mod evidence;
 mod fixpoint;
 mod formula;
@@ -12,8 +13,10 @@ mod route;
 mod scout;
 mod waits;
 
-pub use evidence::Evidence;
+pub use components::{BYTES_EACH, Digraph, components};
+pub use evidence::{Decision, Evidence, decide, missing};
 pub use formula::{Formula, Node, NodeId};
-pub use labelling::{Labelling, Set, Side};
-pub use scout::Scout;
+pub use labelling::{Labelling, Set, Side, complement, states_where};
+pub use route::{Route, Router};
+pub use scout::{Root, Scout};
 pub use waits::FOREVER;

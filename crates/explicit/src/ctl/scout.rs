@@ -7,8 +7,16 @@
 use std::collections::VecDeque;
 
 use super::{Formula, Node, NodeId, Set};
-use crate::space::{Halt, Space};
+use crate::ltl::{Claim, Dive};
+use crate::space::{Graph, Halt, Space};
 use crate::store::Id;
+
+/// A property, as the engine works on it.
+#[derive(Clone, Copy)]
+pub enum Root<'a> {
+    Branching(NodeId),
+    Linear(&'a Claim<'a>),
+}
 
 #[derive(Clone, Default)]
 struct Agenda {
@@ -23,17 +31,28 @@ pub struct Scout<'a> {
     agendas: Vec<Agenda>,
     /// The nodes with pending states. They take turns.
     turns: VecDeque<NodeId>,
+    /// These take turns too.
+    dives: VecDeque<Dive<'a>>,
 }
 
 impl<'a> Scout<'a> {
-    pub fn new(main: &Space<'a>, formula: &'a Formula, roots: impl Iterator<Item = NodeId>) -> Result<Self, Halt> {
+    pub fn new(main: &Space<'a>, formula: &'a Formula, roots: impl Iterator<Item = Root<'a>>) -> Result<Self, Halt> {
         let mut space = main.sibling()?;
         space.add_initial_states()?;
         let initial = 0..space.start.count;
-        let mut scout =
-            Self { space, formula, agendas: vec![Agenda::default(); formula.len()], turns: VecDeque::new() };
-        roots.for_each(|root| initial.clone().for_each(|id| scout.agenda(root).push_front(id)));
+        let agendas = vec![Agenda::default(); formula.len()];
+        let mut scout = Self { space, formula, agendas, turns: VecDeque::new(), dives: VecDeque::new() };
+        for root in roots {
+            match root {
+                Root::Branching(node) => initial.clone().for_each(|id| scout.agenda(node).push_front(id)),
+                Root::Linear(claim) => scout.dives.push_back(Dive::new(claim, initial.clone())),
+            }
+        }
         Ok(scout)
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.space.bytes() + self.dives.iter().map(Dive::bytes).sum::<usize>()
     }
 
     fn agenda(&mut self, node: NodeId) -> &mut VecDeque<Id> {
@@ -48,8 +67,10 @@ impl<'a> Scout<'a> {
         let most_states = self.space.shared.setting.budget.max_states.unwrap_or(u64::MAX);
         while self.space.transitions() < transitions
             && self.space.len() as u64 <= most_states
-            && let Some(node) = self.turns.pop_front()
+            && !(self.turns.is_empty() && self.dives.is_empty())
         {
+            self.dive()?;
+            let Some(node) = self.turns.pop_front() else { continue };
             let Agenda { pending, visited } = &mut self.agendas[node.index()];
             let Some(id) = pending.pop_back() else { continue };
             if !pending.is_empty() {
@@ -65,15 +86,33 @@ impl<'a> Scout<'a> {
         Ok(())
     }
 
-    fn visit(&mut self, node: NodeId, id: Id) -> Result<(), Halt> {
-        if self.space.shared.graph.as_ref().is_some_and(|graph| !graph.is_expanded(id)) {
-            self.space.expand(id..id + 1)?;
+    fn graph(&self) -> &Graph {
+        self.space.shared.graph.as_ref().expect("a sibling keeps its graph")
+    }
+
+    fn expand(&mut self, id: Id) -> Result<(), Halt> {
+        if self.graph().is_expanded(id) { Ok(()) } else { self.space.expand(id..id + 1).map(drop) }
+    }
+
+    fn dive(&mut self) -> Result<(), Halt> {
+        if let Some(mut dive) = self.dives.pop_front()
+            && let Some((id, location)) = dive.next()
+        {
+            self.expand(id)?;
+            let is_fair = self.space.shared.setting.program.is_fair;
+            dive.follow((id, location), self.graph(), is_fair, |node| self.at_a_glance(node, id, 3));
+            self.dives.push_back(dive);
         }
+        Ok(())
+    }
+
+    fn visit(&mut self, node: NodeId, id: Id) -> Result<(), Halt> {
+        self.expand(id)?;
         if self.at_a_glance(node, id, 3).is_some() {
             return Ok(());
         }
         let (here, next): (&[NodeId], _) = match self.formula.node(node) {
-            Node::True | Node::Atom(_) => (&[], None),
+            Node::True | Node::Atom(_) | Node::Enabled(_) => (&[], None),
             Node::Not(inner) => (&[*inner], None),
             Node::And(parts) => (parts, None),
             Node::Ex(inner) => (&[], Some(*inner)),
@@ -85,8 +124,8 @@ impl<'a> Scout<'a> {
                 self.agenda(part).push_front(id);
             }
         }
-        if let (Some(next), Some(graph)) = (next, &self.space.shared.graph) {
-            let successors: Vec<_> = graph.successors(id).rev().collect();
+        if let Some(next) = next {
+            let successors: Vec<_> = self.graph().successors(id).rev().collect();
             successors.into_iter().for_each(|successor| self.agenda(next).push_back(successor));
         }
         Ok(())
@@ -97,10 +136,10 @@ impl<'a> Scout<'a> {
         let value = |part: NodeId| self.at_a_glance(part, id, depth.checked_sub(1)?);
         match self.formula.node(node) {
             Node::True => Some(true),
-            Node::Atom(probe) => Some(self.space.shared.graph.as_ref()?.has(id, *probe)),
+            Node::Atom(probe) => Some(self.graph().has(id, *probe)),
             Node::Not(inner) => value(*inner).map(|inner| !inner),
             Node::And(parts) => parts.iter().any(|&part| value(part) == Some(false)).then_some(false),
-            Node::Ex(_) => None,
+            Node::Ex(_) | Node::Enabled(_) => None,
             Node::Eu(hold, goal) => value(*goal).filter(|&reached| reached || value(*hold) == Some(false)),
             Node::EfWithin(_, goal) => value(*goal).filter(|&reached| reached),
             Node::Eg(inner) | Node::EgWithin(_, inner) => value(*inner).filter(|&kept| !kept),

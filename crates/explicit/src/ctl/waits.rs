@@ -1,11 +1,15 @@
 //! The least and the most time that can pass, from every state at once, in linear time.
 //!
-//! The least is a backward search, a tick at a time. The most follows the strongly connected components (Tarjan,
-//! 1972): it is unbounded once a component contains a tick.
+//! The least is a backward search, a tick at a time. The most follows the strongly connected components: it is
+//! unbounded once a component contains a tick.
+
+use std::ops::ControlFlow;
 
 use base::Stop;
 
+use super::components::{BYTES_EACH, Digraph, components};
 use super::labelling::{Labelling, Set, complement};
+use crate::space::Graph;
 use crate::store::Id;
 
 /// A wait that need never end.
@@ -64,87 +68,39 @@ pub fn shortest(labelling: &Labelling<'_>, goal: &Set) -> Result<Vec<u32>, Stop>
     Ok(ticks)
 }
 
-pub struct Longest {
-    /// 0 outside the region. Without a clock it is 0 or [`FOREVER`].
-    pub ticks: Vec<u32>,
-    /// For a state on a cycle that counts as a run: a number that it shares with its component alone. Otherwise 0.
-    pub cycles: Vec<u32>,
+/// The graph within some of its states.
+struct Region<'a>(&'a Graph, &'a Set);
+
+impl Digraph for Region<'_> {
+    fn vertices(&self) -> usize {
+        self.1.len()
+    }
+
+    #[inline(always)]
+    fn arcs_from<B>(&self, id: Id, from: u64, mut visit: impl FnMut(u64, Id) -> ControlFlow<B>) -> ControlFlow<B> {
+        let arcs = (from..).zip(self.0.successors_after(id, from as u32));
+        arcs.filter(|&(_, next)| self.1[next as usize]).try_for_each(|(at, next)| visit(at, next))
+    }
 }
 
-/// The longest waits within `region`, for the states that `roots` reach in it. A wait in `anchors` never ends.
-pub fn longest(
-    labelling: &Labelling<'_>,
-    region: &Set,
-    anchors: &Set,
-    roots: impl Iterator<Item = Id>,
-) -> Result<Longest, Stop> {
-    labelling.space.require_bytes(labelling.states * 32)?;
-    let (graph, timed) = (labelling.graph, labelling.is_timed());
-    let mut found = Longest { ticks: vec![0; labelling.states], cycles: vec![0; labelling.states] };
-    components(labelling, region, roots, |members, is_member| {
+/// The longest waits within `region`, and 0 outside it. A wait in `anchors` never ends. Without a clock, each is 0
+/// or [`FOREVER`].
+pub fn longest(labelling: &Labelling<'_>, region: &Set, anchors: &Set) -> Result<Vec<u32>, Stop> {
+    labelling.space.require_bytes(labelling.states * (4 + BYTES_EACH))?;
+    let (graph, timed, budget) = (labelling.graph, labelling.is_timed(), labelling.space.shared.setting.budget);
+    let mut ticks = vec![0_u32; labelling.states];
+    components(&Region(graph, region), budget, region.ones().map(|id| id as Id), |members, is_member| {
         let (mut wait, mut cyclic) = (0, false);
         for &id in members {
             for (next, is_tick) in graph.edges(id) {
                 match is_member(next) {
                     true => cyclic |= is_tick || !timed,
-                    false => wait = wait.max(found.ticks[next as usize].saturating_add(is_tick.into())),
+                    false => wait = wait.max(ticks[next as usize].saturating_add(is_tick.into())),
                 }
             }
         }
         let endless = cyclic || members.iter().any(|&id| anchors[id as usize]);
-        for &id in members {
-            found.ticks[id as usize] = if endless { FOREVER } else { wait };
-            found.cycles[id as usize] = if cyclic { members[0] + 1 } else { 0 };
-        }
+        members.iter().for_each(|&id| ticks[id as usize] = if endless { FOREVER } else { wait });
     })?;
-    Ok(found)
-}
-
-/// Shows `visit` each component of `region`, after all those that it reaches, with a test for its successors of
-/// whether they are members.
-fn components(
-    labelling: &Labelling<'_>,
-    region: &Set,
-    roots: impl Iterator<Item = Id>,
-    mut visit: impl FnMut(&[Id], &dyn Fn(Id) -> bool),
-) -> Result<(), Stop> {
-    const UNSEEN: u32 = 0;
-    const DONE: u32 = u32::MAX;
-    // For a state on the stack, the lowest position, from 1, that it is known to reach.
-    let mut low = vec![UNSEEN; labelling.states];
-    let mut stack = Vec::new();
-    // The state, its position, and how many of its successors are dealt with.
-    let mut calls: Vec<(Id, u32, u32)> = Vec::new();
-    let (mut roots, mut entered) = (roots.filter(|&root| region[root as usize]), 0_u32);
-    loop {
-        let unseen = match calls.last_mut() {
-            None => match roots.find(|&root| low[root as usize] == UNSEEN) {
-                None => return Ok(()),
-                root => root,
-            },
-            Some((id, _, done)) => labelling.graph.successors_after(*id, *done).find(|&next| {
-                let reach = if region[next as usize] { low[next as usize] } else { DONE };
-                if reach != UNSEEN {
-                    low[*id as usize] = low[*id as usize].min(reach);
-                    *done += 1;
-                }
-                reach == UNSEEN
-            }),
-        };
-        if let Some(id) = unseen {
-            stack.push(id);
-            low[id as usize] = stack.len() as u32;
-            calls.push((id, stack.len() as u32, 0));
-            entered = entered.wrapping_add(1);
-            if entered.is_multiple_of(1 << 14) {
-                labelling.space.shared.setting.budget.poll()?;
-            }
-        } else if let Some((id, position, _)) = calls.pop()
-            && low[id as usize] == position
-        {
-            let first = position as usize - 1;
-            visit(&stack[first..], &|next| !matches!(low[next as usize], UNSEEN | DONE));
-            stack.drain(first..).for_each(|member| low[member as usize] = DONE);
-        }
-    }
+    Ok(ticks)
 }

@@ -91,9 +91,29 @@ impl Graph {
 
     #[inline(always)]
     pub fn successors_after(&self, id: Id, skipped: u32) -> impl DoubleEndedIterator<Item = Id> + ExactSizeIterator {
+        self.cells(&self.edges, id)[skipped as usize..].iter().map(|cell| cell.load(Relaxed))
+    }
+
+    #[inline(always)]
+    fn cells<'c>(&self, column: &'c [AtomicU32], id: Id) -> &'c [AtomicU32] {
         let span = self.spans[id as usize].load(Relaxed);
-        let cells = &self.edges[(span >> COUNT_BITS) as usize..][..span as usize % (1 << COUNT_BITS)];
-        cells[skipped as usize..].iter().map(|cell| cell.load(Relaxed))
+        &column[(span >> COUNT_BITS) as usize..][..span as usize % (1 << COUNT_BITS)]
+    }
+
+    /// The rule of each of the state's edges, if the program is tagged.
+    #[inline(always)]
+    pub fn rules(&self, id: Id) -> impl Iterator<Item = RuleId> {
+        self.tags.as_ref().map_or(&[][..], |tags| self.cells(tags, id)).iter().map(|cell| RuleId(cell.load(Relaxed)))
+    }
+
+    #[inline(always)]
+    pub fn rule(&self, id: Id, step: u32) -> Option<RuleId> {
+        self.tags.as_ref().map(|tags| RuleId(self.cells(tags, id)[step as usize].load(Relaxed)))
+    }
+
+    /// Whether the state's edge at this position is the passing of time.
+    pub fn is_tick(&self, id: Id, step: u32) -> bool {
+        self.has(id, Probe::of_flag(flag::TICKS)) && step as usize + 1 == self.successors(id).len()
     }
 
     /// Where the passing of time leads.

@@ -5,14 +5,14 @@ use explicit::{Answer, Options, Pace, Verdict};
 use logic::{Ctl, Paths};
 use model::{End, Expr, MarkId, Network, Trace};
 
-use crate::build::{check, options};
+use crate::build::{check, conditions, options};
 use crate::naive::Naive;
 use crate::random::Generator;
 
 const WAYS: [(Pace, usize); 4] = [(Pace::Tuned, 1), (Pace::Interpreted, 2), (Pace::Eager, 1), (Pace::Eager, 8)];
 
 /// `ARCHCHECK_SEEDS` asks for a longer run.
-fn each_network(test: impl Fn(&mut Generator, &Network, &Naive<'_>, &Options)) {
+pub fn each_network(test: impl Fn(&mut Generator, &Network, &Naive<'_>, &Options)) {
     let seeds = std::env::var("ARCHCHECK_SEEDS").map_or(500, |seeds| seeds.parse().unwrap());
     let mut large = 0;
     for seed in 0..seeds {
@@ -28,12 +28,12 @@ fn each_network(test: impl Fn(&mut Generator, &Network, &Naive<'_>, &Options)) {
     assert!(large > seeds / 10, "only {large} networks are large enough to mean much");
 }
 
-fn verdict(holds: bool) -> Verdict {
+pub fn verdict(holds: bool) -> Verdict {
     if holds { Verdict::Holds } else { Verdict::Fails }
 }
 
 /// A run that forgets what it later reads is no run with `Forget` turned off, so only `follow` can replay it.
-fn replayed(naive: &Naive<'_>, trace: &Trace) -> Vec<usize> {
+pub fn replayed(naive: &Naive<'_>, trace: &Trace) -> Vec<usize> {
     let ids = naive.follow(trace);
     let last = ids.last().copied();
     assert_eq!(ids.len() + usize::from(trace.end == End::Error), trace.steps.len() + 1);
@@ -145,7 +145,8 @@ fn delays_agree() {
         }
         for from in [None, Some(generator.property(network, 0)), Some(generator.property(network, 1))] {
             let to = generator.property(network, 0);
-            let found = explicit::delay(network, from.as_ref(), &to, options).unwrap();
+            let found =
+                explicit::delay(network, from.as_ref().map(conditions).as_ref(), &conditions(&to), options).unwrap();
             let starts = from.map_or_else(
                 || (0..naive.states.len()).map(|id| id < naive.initial).collect(),
                 |from| naive.label(&from),

@@ -1,6 +1,6 @@
 //! Short ways to write networks and properties.
 
-use explicit::{Checked, Options, Pace, Query};
+use explicit::{Checked, Condition, Options, Pace, Property, Query};
 use logic::{Ctl, Paths};
 use model::{BinaryOp, Expr, Kind, Network, Range, Rule, RuleId, Slot, SlotId, Stmt};
 
@@ -35,10 +35,27 @@ pub fn eventually(paths: Paths, inner: Ctl<Expr>) -> Ctl<Expr> {
     Ctl::Finally(paths, None, Box::new(inner))
 }
 
+pub fn conditions(property: &Ctl<Expr>) -> Ctl<Condition> {
+    let inner = |part| Box::new(conditions(part));
+    match property {
+        Ctl::Atom(condition) => Ctl::Atom(Condition::Holds(condition.clone())),
+        Ctl::Deadlock => Ctl::Deadlock,
+        Ctl::Not(a) => Ctl::Not(inner(a)),
+        Ctl::And(parts) => Ctl::And(parts.iter().map(conditions).collect()),
+        Ctl::Or(parts) => Ctl::Or(parts.iter().map(conditions).collect()),
+        Ctl::Iff(a, b) => Ctl::Iff(inner(a), inner(b)),
+        Ctl::Next(paths, a) => Ctl::Next(*paths, inner(a)),
+        Ctl::Finally(paths, bound, a) => Ctl::Finally(*paths, *bound, inner(a)),
+        Ctl::Globally(paths, bound, a) => Ctl::Globally(*paths, *bound, inner(a)),
+        Ctl::Until(paths, a, b) => Ctl::Until(*paths, inner(a), inner(b)),
+    }
+}
+
 pub fn options(pace: Pace, threads: usize) -> Options {
     Options { pace, threads, ..Options::default() }
 }
 
 pub fn check(network: &Network, properties: &[Ctl<Expr>], options: &Options) -> Checked {
-    explicit::check(network, &Query { properties: properties.to_vec(), ..Query::default() }, options).unwrap()
+    let properties = properties.iter().map(|property| Property::Branching(conditions(property))).collect();
+    explicit::check(network, &Query { properties, ..Query::default() }, options).unwrap()
 }

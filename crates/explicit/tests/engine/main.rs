@@ -3,5 +3,7 @@
 mod agreement;
 mod build;
 mod limits;
+mod linear;
 mod naive;
 mod random;
+mod writers;

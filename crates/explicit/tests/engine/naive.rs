@@ -4,16 +4,20 @@ use std::collections::{BTreeSet, HashMap};
 use std::ops::ControlFlow;
 
 use logic::{Ctl, Paths};
-use model::{Expr, Interpreter, MarkId, Network, Outcome, Rule, State};
+use model::{ComponentId, Expr, Interpreter, MarkId, Network, Outcome, Rule, RuleId, State};
 
+#[derive(Clone)]
 pub struct Naive<'n> {
-    network: &'n Network,
+    pub network: &'n Network,
+    pub fair: bool,
     pub states: Vec<State>,
     pub ids: HashMap<State, usize>,
     pub initial: usize,
     pub depths: Vec<usize>,
     /// Each successor, and whether a tick leads to it.
     pub edges: Vec<Vec<(usize, bool)>>,
+    /// The rule of each of those.
+    pub rules: Vec<Vec<RuleId>>,
     /// The length of the shortest trace to an error.
     pub first_error: Option<usize>,
     pub met_a_limit: bool,
@@ -29,22 +33,35 @@ fn not(set: &Set) -> Set {
 impl<'n> Naive<'n> {
     /// Gives nothing if there are more than `most` states.
     pub fn explore(network: &'n Network, most: usize) -> Option<Self> {
-        let (states, ids, depths, edges, marks) = Default::default();
-        let mut this =
-            Self { network, states, ids, initial: 0, depths, edges, first_error: None, met_a_limit: false, marks };
+        let (states, ids, depths, edges, rules, marks) = Default::default();
+        let mut this = Self {
+            network,
+            fair: false,
+            states,
+            ids,
+            initial: 0,
+            depths,
+            edges,
+            rules,
+            first_error: None,
+            met_a_limit: false,
+            marks,
+        };
         this.fire(&network.start, network.blank_state(), 0);
         this.initial = this.states.len();
         while this.edges.len() < this.states.len() && this.states.len() <= most {
             let (state, depth) = (this.states[this.edges.len()].clone(), this.depths[this.edges.len()]);
-            let mut edges = Vec::new();
+            let (mut edges, mut rules) = (Vec::new(), Vec::new());
             for rule in network.rule_ids() {
                 edges.extend(
                     this.fire(network.rule(rule), state.clone(), depth + 1)
                         .iter()
                         .map(|&id| (id, network.is_tick(rule))),
                 );
+                rules.resize(edges.len(), rule);
             }
             this.edges.push(edges);
+            this.rules.push(rules);
         }
         (this.states.len() <= most).then_some(this)
     }
@@ -100,12 +117,22 @@ impl<'n> Naive<'n> {
         self.until(&self.those(|_| true), goal)
     }
 
-    /// Emerson and Lei's fixpoint, with the tick as the fairness condition.
+    /// Emerson and Lei's fixpoint, with the tick and, if that is asked, each component as a fairness condition.
     pub fn forever(&self, region: &Set) -> Set {
         let mut set = region.clone();
         loop {
             let counts = |next: usize, tick| set[next] && (tick || self.network.clock.is_none());
-            let next = self.until(region, &self.those(|id| region[id] && self.leads(id, counts)));
+            let mut next = self.until(region, &self.those(|id| region[id] && self.leads(id, counts)));
+            for component in (0..self.network.components.len()).filter(|_| self.fair).map(ComponentId::at) {
+                let is_served = |id: usize| {
+                    let steps = self.rules[id].iter().zip(&self.edges[id]);
+                    let own: Vec<_> =
+                        steps.filter(|(rule, _)| self.network.rule(**rule).components.contains(&component)).collect();
+                    own.iter().any(|(_, edge)| set[edge.0]) || (own.is_empty() && self.leads(id, |next, _| set[next]))
+                };
+                let served = self.until(region, &self.those(|id| region[id] && is_served(id)));
+                next = self.those(|id| next[id] && served[id]);
+            }
             if next == set {
                 return set;
             }

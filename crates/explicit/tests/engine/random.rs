@@ -8,7 +8,7 @@ use model::*;
 use crate::build::{rule, slot};
 
 pub struct Generator {
-    random: Rng,
+    pub random: Rng,
     data: u32,
     /// Wild expressions can fail, and take values of any size.
     wild: bool,
@@ -128,6 +128,7 @@ impl Generator {
 
     fn component(&mut self, network: &mut Network, at: u8) {
         let states = self.random.i64(1..7);
+        network.components.push(Component { name: format!("c{at}"), span: None });
         let control = slot(network, &format!("c{at}"), Range::new(0, states - 1), 0);
         // Wide slots spread a state over several words.
         let wide: Vec<_> = (0..self.random.u8(..8).saturating_sub(4).pow(2))
@@ -152,7 +153,10 @@ impl Generator {
                 control,
                 if self.random.bool() { (from + 1) % states } else { self.random.i64(0..states) },
             ));
-            network.add_rule(Rule { guard: Expr::all(guard), effect, locals: 5, ..Rule::default() });
+            // Some steps are a rendezvous with the first component.
+            let components =
+                [ComponentId(at.into())].into_iter().chain((from == 3).then_some(ComponentId(0))).collect();
+            network.add_rule(Rule { guard: Expr::all(guard), effect, locals: 5, components, ..Rule::default() });
         }
     }
 

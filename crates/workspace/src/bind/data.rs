@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use base::Diagnostic;
+use explicit::Condition;
 use logic::{Arithmetic, Comparison, Ctl, Formula, Node};
 use model::{BinaryOp, Expr, Kind, UnaryOp};
 
-use super::Binder;
+use super::{Binder, is_linear};
 use crate::job::some_of;
 
 struct Typed {
@@ -88,8 +89,9 @@ impl Binder<'_> {
             Node::Arithmetic(op, a, b) => return self.arithmetic(*op, a, b, formula),
             Node::Comparison(op, a, b) => (self.comparison(*op, a, b, formula)?, Kind::Bool),
             _ => {
-                let written = formula.to_ctl(self.errors);
-                let Ctl::Atom(expr) = self.ctl(&written) else {
+                let written = (!matches!(formula.node, Node::Enabled(_)) && !is_linear(formula))
+                    .then(|| formula.to_ctl(self.errors));
+                let Some(Ctl::Atom(Condition::Holds(expr))) = written.map(|written| self.ctl(&written)) else {
                     let error = Diagnostic::error("only data can be compared or computed on");
                     return self.fail(error.help("for two formulas, write `<->` or `xor`"), formula);
                 };

@@ -1,66 +1,121 @@
 //! Gives the names in a property their meaning in a network, and checks its types.
 
 mod data;
+mod linear;
 mod names;
+mod steps;
 
 use base::{Diagnostic, Span};
+use explicit::{Condition, Linear, Observed, Property};
 use logic::{Ctl, Formula, Node};
-use model::{BinaryOp, Expr, Network};
+use model::{BinaryOp, Expr, Network, SlotId};
+pub(crate) use names::IsPart;
+use names::Names;
+use rustc_hash::FxHashMap;
 
-use names::{IsPart, Names};
+/// The slot that tells of each `in PORT` or `out PORT`, by the prefix of its scope and the place of the port's name.
+pub(crate) type Taps = FxHashMap<(String, Span), SlotId>;
 
 pub(crate) struct Bound {
     /// Each part that speaks of one state alone is one atom, so that `and` and `->` guard what follows them.
-    pub ctl: Ctl<Expr>,
+    pub property: Property,
     /// The conditions whose never being true would make the property vacuous.
-    pub pivots: Vec<(Expr, Span)>,
+    pub pivots: Vec<(Condition, Span)>,
 }
 
 impl Bound {
-    pub fn atoms(&self) -> impl Iterator<Item = &Expr> {
-        self.ctl.atoms().into_iter().chain(self.pivots.iter().map(|(pivot, _)| pivot))
+    /// Every expression that a search evaluates for it.
+    pub fn atoms(&self) -> Vec<&Expr> {
+        let (mut conditions, mut atoms): (Vec<_>, _) =
+            (self.pivots.iter().map(|(pivot, _)| pivot).collect(), Vec::new());
+        match &self.property {
+            Property::Branching(ctl) => conditions.extend(ctl.atoms()),
+            Property::Linear(Linear { atoms: observed, .. }) | Property::Never(_, observed) => {
+                observed.iter().for_each(|atom| match atom {
+                    Observed::State(state) => conditions.extend(state.atoms()),
+                    Observed::After(condition) => atoms.push(condition),
+                    Observed::Step(_) => {}
+                })
+            }
+        }
+        atoms.extend(conditions.into_iter().filter_map(|condition| match condition {
+            Condition::Holds(condition) => Some(condition),
+            Condition::Enabled(_) => None,
+        }));
+        atoms
     }
+
+    /// The slots that it speaks of.
+    pub fn reads(&self) -> Vec<SlotId> {
+        let mut slots = Vec::new();
+        self.atoms().into_iter().for_each(|atom| atom.reads(&mut |slot| slots.push(slot)));
+        slots
+    }
+}
+
+/// Whether a formula is LTL or PSL. One that speaks of a single state is checked as CTL.
+pub(crate) fn is_linear(formula: &Formula) -> bool {
+    !formula.is_branching() && (formula.is_temporal() || linear::speaks_of_steps(formula))
+}
+
+/// What stands before the names that a component's own properties use.
+pub(crate) fn prefix(scope: &str) -> String {
+    if scope.is_empty() { String::new() } else { format!("{scope}.") }
 }
 
 pub(crate) struct Binder<'a> {
     network: &'a Network,
+    taps: &'a Taps,
     names: Names<'a>,
     scope: String,
     errors: &'a mut Vec<Diagnostic>,
 }
 
 impl<'a> Binder<'a> {
-    pub fn new(network: &'a Network, is_part: IsPart<'a>, errors: &'a mut Vec<Diagnostic>) -> Self {
-        Self { network, names: Names::new(network, is_part), scope: String::new(), errors }
+    pub fn new(network: &'a Network, taps: &'a Taps, is_part: IsPart<'a>, errors: &'a mut Vec<Diagnostic>) -> Self {
+        Self { network, taps, names: Names::new(network, is_part), scope: String::new(), errors }
     }
 
     /// The result means nothing if an error was added.
     pub fn property(&mut self, formula: &Formula, scope: &str) -> Bound {
-        self.scope = if scope.is_empty() { String::new() } else { format!("{scope}.") };
+        self.scope = prefix(scope);
+        let mut bound = if is_linear(formula) { self.linear(formula) } else { self.branching(formula) };
+        bound.pivots.retain(|(pivot, _)| !matches!(pivot, Condition::Holds(pivot) if may_fail(pivot)));
+        bound
+    }
+
+    fn branching(&mut self, formula: &Formula) -> Bound {
         formula.walk(&mut |part| {
             if matches!(part.node, Node::Temporal(_, Some(_), _)) && self.network.clock.is_none() {
                 self.errors.push(untimed("a time bound").at(part.span));
             }
         });
         let written = formula.to_ctl(self.errors);
-        let ctl = self.ctl(&written);
-        let pivots = written.pivots().into_iter().filter_map(|atom| Some((self.condition(atom)?, atom.span)));
-        Bound { ctl, pivots: pivots.filter(|(pivot, _)| !may_fail(pivot)).collect() }
+        let property = Property::Branching(self.ctl(&written));
+        let pivots = written.pivots().into_iter().filter_map(|atom| Some((self.atom(atom)?, atom.span)));
+        Bound { property, pivots: pivots.collect() }
     }
 
-    fn ctl(&mut self, written: &Ctl<&Formula>) -> Ctl<Expr> {
+    fn atom(&mut self, atom: &Formula) -> Option<Condition> {
+        match &atom.node {
+            Node::Enabled(step) => self.rules(step, atom.span).map(Condition::Enabled),
+            _ => self.condition(atom).map(Condition::Holds),
+        }
+    }
+
+    fn ctl(&mut self, written: &Ctl<&Formula>) -> Ctl<Condition> {
         let mut inner = |part| Box::new(self.ctl(part));
         match written {
-            Ctl::Atom(atom) => Ctl::Atom(self.condition(atom).unwrap_or_default()),
+            Ctl::Atom(atom) => self.atom(atom).map_or(holds(Expr::TRUE), Ctl::Atom),
             Ctl::Deadlock => Ctl::Deadlock,
             Ctl::Not(a) => match *inner(a) {
-                Ctl::Atom(a) => Ctl::Atom(!a),
+                Ctl::Atom(Condition::Holds(a)) => holds(!a),
                 other => Ctl::Not(Box::new(other)),
             },
             Ctl::And(parts) => junction(parts.iter().map(|part| *inner(part)), Expr::all, Ctl::And),
             Ctl::Or(parts) => junction(parts.iter().map(|part| *inner(part)), Expr::any, Ctl::Or),
             Ctl::Iff(a, b) => match (*inner(a), *inner(b)) {
-                (Ctl::Atom(a), Ctl::Atom(b)) => Ctl::Atom(Expr::equal(a, b)),
+                (Ctl::Atom(Condition::Holds(a)), Ctl::Atom(Condition::Holds(b))) => holds(Expr::equal(a, b)),
                 (a, b) => Ctl::Iff(Box::new(a), Box::new(b)),
             },
             Ctl::Next(paths, a) => Ctl::Next(*paths, inner(a)),
@@ -71,23 +126,27 @@ impl<'a> Binder<'a> {
     }
 }
 
+fn holds(condition: Expr) -> Ctl<Condition> {
+    Ctl::Atom(Condition::Holds(condition))
+}
+
 /// Merges the atoms among `parts` into one, which comes first.
 fn junction(
-    parts: impl Iterator<Item = Ctl<Expr>>,
+    parts: impl Iterator<Item = Ctl<Condition>>,
     merge: fn(Vec<Expr>) -> Expr,
-    join: fn(Vec<Ctl<Expr>>) -> Ctl<Expr>,
-) -> Ctl<Expr> {
+    join: fn(Vec<Ctl<Condition>>) -> Ctl<Condition>,
+) -> Ctl<Condition> {
     let (mut atoms, mut rest) = (Vec::new(), Vec::new());
     for part in parts {
         match part {
-            Ctl::Atom(atom) => atoms.push(atom),
+            Ctl::Atom(Condition::Holds(atom)) => atoms.push(atom),
             other => rest.push(other),
         }
     }
     if rest.is_empty() {
-        return Ctl::Atom(merge(atoms));
+        return holds(merge(atoms));
     }
-    join((!atoms.is_empty()).then(|| Ctl::Atom(merge(atoms))).into_iter().chain(rest).collect())
+    join((!atoms.is_empty()).then(|| holds(merge(atoms))).into_iter().chain(rest).collect())
 }
 
 /// Whether a condition may have no value in a state where the property would not ask for one.

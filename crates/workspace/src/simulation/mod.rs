@@ -6,12 +6,12 @@ mod replay;
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use base::Diagnostic;
+use base::{Budget, Diagnostic};
 use model::{Interpreter, Network, Outcome, RuleId};
 
-use crate::load::Loaded;
+use crate::notation::Opened;
 use crate::trace::{Saved, Taken, Walker};
-use crate::{Ending, Execution, Finding, Input, Report, Step, Trace, Values, lower};
+use crate::{Ending, Execution, Finding, Input, Report, Step, Trace, Values};
 
 /// The most ways to fire one rule that are offered.
 const MAX_WAYS: usize = 32;
@@ -51,13 +51,10 @@ pub fn simulate(
 ) -> Report {
     Report::of(|report| {
         let saved = replay.map(|path| Saved::read(path, report).map_err(|error| report.refuse(error))).transpose()?;
-        let mut loaded = Loaded::new(input, report)?;
-        let mut execution = execution.clone();
-        if let Some(saved) = &saved {
-            loaded.root = loaded.root.or(saved.root.clone().filter(|root| loaded.model.root(Some(root)).is_ok()));
-            execution.timing = execution.timing.or(saved.timing);
-        }
-        let mut lowered = lower::network(&loaded.instance(report)?, &execution, report)?;
+        let opened = Opened::new(input, saved.as_ref().and_then(|saved| saved.root.as_deref()), report)?;
+        let timing = execution.timing.or(saved.as_ref().and_then(|saved| saved.timing));
+        let execution = Execution { timing, ..execution.clone() };
+        let mut lowered = opened.subject(&execution, &Budget::default(), Some(Vec::new()), report)?.lowered;
         let network = lowered.network.clone();
         lowered.network.slots.iter_mut().for_each(|slot| slot.forgettable = false);
         let menu = lowered.prepare(&[], report)?;

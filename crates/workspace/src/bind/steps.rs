@@ -1,0 +1,104 @@
+//! The steps that `(sender, action, receiver)`, `in PORT` and `out PORT` stand for.
+
+use std::collections::BTreeSet;
+
+use base::{Diagnostic, Span};
+use explicit::Observed;
+use logic::{Party, Port, Step};
+use model::{ComponentId, Label, RuleId};
+
+use super::Binder;
+use crate::job::some_of;
+
+impl Binder<'_> {
+    /// Where a notation has no ports, `out a.m` is a step in which `a` sends `m`, and `out m` one in which anyone does.
+    pub(super) fn traffic(&mut self, port: &Port, span: Span) -> Option<Observed> {
+        if let Some(&tap) = self.taps.get(&(self.scope.clone(), port.name_span)) {
+            return Some(Observed::After(tap.into()));
+        }
+        let network = self.network;
+        let names = |rule: RuleId| {
+            let Label { sender, action, receiver } = &network.rule(rule).label;
+            let party = if port.is_input { receiver } else { sender }.filter(|_| sender != receiver);
+            party
+                .into_iter()
+                .flat_map(move |id| [action.clone(), format!("{}.{action}", network.components[id.index()].name)])
+        };
+        let rules: Vec<_> = network.rule_ids().filter(|&rule| names(rule).any(|name| name == port.name)).collect();
+        let error = match &port.signal {
+            Some((_, span)) => Diagnostic::error("only the ports of an AADL model have signals").at(*span),
+            None if !rules.is_empty() => return Some(Observed::Step(rules)),
+            None => {
+                let message = format!("no step {} `{}`", if port.is_input { "receives" } else { "sends" }, port.name);
+                Diagnostic::error(message).at(span).suggest(&port.name, network.rule_ids().flat_map(names))
+            }
+        };
+        self.errors.push(error);
+        None
+    }
+
+    pub(super) fn rules(&mut self, step: &Step, span: Span) -> Option<Vec<RuleId>> {
+        let network = self.network;
+        let (senders, receivers) = (self.parties(&step.sender), self.parties(&step.receiver));
+        let (senders, receivers) = (senders?, receivers?);
+        let between = network.rule_ids().map(|rule| (rule, &network.rule(rule).label));
+        let between: Vec<_> = between
+            .filter(|(_, label)| senders.contains(&label.sender) && receivers.contains(&label.receiver))
+            .collect();
+        let is_wanted = |action: &str| match &step.action {
+            Party::Named(name, _) => self.is_same(&squeezed(name), &squeezed(action)),
+            Party::Anyone => true,
+            Party::Environment => false,
+        };
+        let rules: Vec<_> =
+            between.iter().filter(|(_, label)| is_wanted(&label.action)).map(|&(rule, _)| rule).collect();
+        if !rules.is_empty() {
+            return Some(rules);
+        }
+        let actions: BTreeSet<_> = between.iter().map(|(_, label)| format!("\"{}\"", label.action)).collect();
+        let error = Diagnostic::error("no step of the model has this label").at(span);
+        self.errors.push(match &step.action {
+            _ if actions.is_empty() => error
+                .help("a step of one component is `(a, *, a)`, and for a message write `out a.port` or `in b.port`"),
+            Party::Named(name, _) => {
+                error.help(format!("its action may be {}", some_of(&actions))).suggest(&format!("\"{name}\""), &actions)
+            }
+            _ => error.help("write `*` for any action"),
+        });
+        None
+    }
+
+    fn is_same(&self, a: &str, b: &str) -> bool {
+        if self.network.ignore_case { a.eq_ignore_ascii_case(b) } else { a == b }
+    }
+
+    /// A name stands for that component and for those inside it.
+    fn parties(&mut self, party: &Party) -> Option<BTreeSet<Option<ComponentId>>> {
+        let components =
+            self.network.components.iter().enumerate().map(|(at, one)| (Some(ComponentId::at(at)), &one.name));
+        let (name, span) = match party {
+            Party::Environment => return Some([None].into()),
+            Party::Anyone => return Some(components.map(|(id, _)| id).chain([None]).collect()),
+            Party::Named(name, span) => (name, *span),
+        };
+        let path = format!("{}{name}", self.scope);
+        let is_inside = |name: &str| {
+            name.split_at_checked(path.len()).is_some_and(|(start, rest)| {
+                self.is_same(start, &path) && (rest.is_empty() || rest.starts_with(['.', '[']))
+            })
+        };
+        let found: BTreeSet<_> = components.clone().filter(|(_, name)| is_inside(name)).map(|(id, _)| id).collect();
+        if found.is_empty() {
+            let known: Vec<_> = components.filter_map(|(_, name)| name.strip_prefix(&self.scope)).collect();
+            let error = Diagnostic::error(format!("no component called `{name}` takes steps")).at(span);
+            self.errors.push(error.help(format!("those that do are {}", some_of(&known))).suggest(name, &known));
+            return None;
+        }
+        Some(found)
+    }
+}
+
+/// So that `a->b` is `a -> b`.
+fn squeezed(action: &str) -> String {
+    action.split("->").map(str::trim).collect::<Vec<_>>().join("->")
+}

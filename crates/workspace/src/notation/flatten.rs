@@ -1,0 +1,82 @@
+//! Any network as one automaton: a step with no sender is an input, one with no receiver an output.
+
+use automata::{Action, ActionId, Automaton, Builder, Kind, Modality, StateId};
+use base::Diagnostic;
+use explicit::Unfolded;
+use model::{ComponentId, Label, Network};
+
+use crate::job::{Done, Halt};
+use crate::trace::Narrator;
+use crate::{Finding, Report, Search, Value, Verdict, coverage};
+
+/// States are named after their values while they have at most this many in all, and numbered otherwise.
+const NAMED_VALUES: usize = 1 << 20;
+
+pub(super) fn flatten(network: &Network, search: &Search, report: &mut Report) -> Done<Automaton> {
+    explicit::unfold(network, &search.start(), |graph| {
+        check_whole(network, graph, report)?;
+        let mut builder = Builder::new(&network.name);
+        add_states(network, graph, &mut builder);
+        let mut actions: Vec<Option<ActionId>> = vec![None; network.rules.len()];
+        builder.infer_signature();
+        builder.reserve(graph.coverage.transitions as usize);
+        for source in graph.states() {
+            for (id, target) in graph.edges(source) {
+                let rule = network.rule(id);
+                let action = *actions[id.index()].get_or_insert_with(|| builder.action(action(network, &rule.label)));
+                let modality = if rule.modality == model::Modality::Must { Modality::Must } else { Modality::May };
+                builder.transition(StateId(source), action, modality, StateId(target));
+            }
+        }
+        Ok(builder.finish())
+    })?
+}
+
+/// An automaton can tell neither of what was not searched nor of run-time errors.
+pub(super) fn check_whole(network: &Network, graph: &Unfolded<'_>, report: &mut Report) -> Done {
+    if let Some(error) = graph.errors.first() {
+        let sources = report.sources.clone();
+        let crate::Ending::Error(cause) = Narrator::new(network, &sources).tell(error, &[])?.ending else {
+            return Err(Halt::Internal("a trace to an error ends without one".into()));
+        };
+        let error = Diagnostic::error(format!("`{}` is no automaton, as it can fail: {cause}", network.name));
+        return Err(report.refuse(error.help("`archcheck check` shows the run")));
+    }
+    if graph.coverage.gaps.is_empty() {
+        return Ok(());
+    }
+    let reason = coverage::why_unknown(&graph.coverage, network, report);
+    report.results.push(Finding::new(&format!("the states of `{}`", network.name), Verdict::Unknown, Some(reason)));
+    Err(Halt::Refused)
+}
+
+fn add_states(network: &Network, graph: &Unfolded<'_>, builder: &mut Builder) {
+    let shown: Vec<_> = network.slots.iter().enumerate().filter(|(_, slot)| !slot.hidden).collect();
+    if shown.is_empty() || graph.states().len() * network.slots.len() > NAMED_VALUES {
+        builder.add_states(graph.states().len());
+    }
+    for state in graph.states().skip(builder.state_count()) {
+        let values = graph.values(state);
+        let parts = shown.iter().map(|&(at, slot)| match Value::new(values[at], &slot.kind) {
+            Value::State(name) => name,
+            value => format!("{}={value}", slot.name),
+        });
+        let mut name = parts.collect::<Vec<_>>().join(".");
+        // States may differ in hidden slots alone.
+        while builder.state(&name) != StateId(state) {
+            name += &format!("#{state}");
+        }
+    }
+    graph.initial_states().for_each(|state| builder.mark_initial(StateId(state)));
+    graph.states().filter(|&state| graph.has_ended(state)).for_each(|state| builder.mark_final(StateId(state)));
+}
+
+fn action(network: &Network, label: &Label) -> Action {
+    let name = |id: ComponentId| network.components[id.index()].name.clone();
+    let kind = match (label.sender, label.receiver) {
+        (None, Some(_)) => Kind::Input,
+        (Some(_), None) => Kind::Output,
+        _ => Kind::Internal,
+    };
+    Action { name: label.action.clone(), kind, sender: label.sender.map(name), receiver: label.receiver.map(name) }
+}

@@ -1,0 +1,152 @@
+//! Picks a reader by the extension of the files, so that every command takes every notation.
+
+mod dve;
+mod flatten;
+mod subject;
+
+use std::path::Path;
+
+use automata::Automaton;
+use base::{Budget, Diagnostic, FileId};
+use formats::{Monitor, Sign};
+use logic::Ctl;
+use model::Network;
+pub(crate) use subject::Subject;
+
+use crate::job::{Done, Halt};
+use crate::load::{Loaded, split_root, with_neighbour};
+use crate::{Architecture, Component, Input, Report, Search};
+
+/// What a notation other than AADL has read.
+pub(crate) trait Model {
+    fn lower(&self, budget: &Budget, report: &mut Report) -> Done<Declared>;
+
+    /// The root, if it is one automaton as it stands. Any other root is explored to become one.
+    fn automaton(&mut self, _report: &mut Report) -> Done<Option<Automaton>> {
+        Ok(None)
+    }
+
+    /// Reports what is wrong beyond what reading showed.
+    fn lint(&self, report: &mut Report) -> Done {
+        self.lower(&Budget::default(), report).map(drop)
+    }
+
+    fn architecture(&self, report: &mut Report) -> Done<Architecture> {
+        let network = self.lower(&Budget::default(), report)?.network;
+        let part = |name: &str, parent, category: &str| Component {
+            name: name.into(),
+            parent,
+            category: category.into(),
+            classifier: None,
+            features: Vec::new(),
+        };
+        let parts = network.components.iter().map(|component| part(&component.name, Some(0), "process"));
+        let components = [part(&network.name, None, "system")].into_iter().chain(parts).collect();
+        Ok(Architecture { components, connections: Vec::new() })
+    }
+}
+
+/// A network, with the properties that its file declares.
+pub(crate) struct Declared {
+    pub network: Network,
+    pub formulas: Vec<logic::Property>,
+    /// Those that need no binding, by name.
+    pub ready: Vec<(String, explicit::Property)>,
+}
+
+/// The files of one model, all in one notation.
+pub(crate) struct Files {
+    pub files: Vec<FileId>,
+    pub root: Option<String>,
+}
+
+type Reader = fn(Files, &mut Report) -> Done<Box<dyn Model>>;
+
+/// A file with any other extension is AADL.
+const READERS: &[(&str, Reader)] = &[("dve", dve::read)];
+
+pub(crate) enum Opened {
+    Aadl(Box<Loaded>),
+    Other(Box<dyn Model>),
+}
+
+fn reader(path: &Path) -> Option<&'static (&'static str, Reader)> {
+    READERS.iter().find(|(extension, _)| path.extension().is_some_and(|end| end.eq_ignore_ascii_case(extension)))
+}
+
+/// Gives nothing for AADL. `root` serves if the input names none.
+pub(crate) fn open_other(input: &Input, root: Option<&str>, report: &mut Report) -> Done<Option<Box<dyn Model>>> {
+    let mut named = input.root.clone();
+    let paths: Vec<_> = input.paths.iter().map(|path| split_root(path, &mut named, report)).collect();
+    let Some((first, &(extension, read))) = paths.iter().find_map(|path| Some((path, reader(path)?))) else {
+        return Ok(None);
+    };
+    let mut files = Vec::new();
+    for path in &paths {
+        match report.sources.read(path) {
+            _ if reader(path).is_none_or(|other| other.0 != extension) => {
+                let message = format!("`{}` and `{}` are in different notations", first.display(), path.display());
+                report.refuse(Diagnostic::error(message).help("the files of one model share theirs"));
+            }
+            Ok(file) => files.push(file),
+            Err(error) => _ = report.refuse(with_neighbour(error, path)),
+        }
+    }
+    if files.len() < paths.len() {
+        return Err(Halt::Refused);
+    }
+    read(Files { files, root: named.or(root.map(String::from)) }, report).map(Some)
+}
+
+impl Opened {
+    /// `root` serves if the input names none, and the model has it.
+    pub fn new(input: &Input, root: Option<&str>, report: &mut Report) -> Done<Self> {
+        if let Some(model) = open_other(input, root, report)? {
+            return Ok(Self::Other(model));
+        }
+        let mut loaded = Loaded::new(input, report)?;
+        loaded.root = loaded.root.or(root.filter(|root| loaded.model.root(Some(root)).is_ok()).map(String::from));
+        Ok(Self::Aadl(Box::new(loaded)))
+    }
+
+    /// The model as one automaton. If a limit cuts that short, the report says `unknown` and the job ends.
+    pub fn automaton(mut self, search: &Search, report: &mut Report) -> Done<Automaton> {
+        if let Self::Other(model) = &mut self
+            && let Some(automaton) = model.automaton(report)?
+        {
+            return Ok(automaton);
+        }
+        flatten::flatten(&self.network(search, report)?, search, report)
+    }
+
+    /// The model, ready for a search.
+    pub fn network(&self, search: &Search, report: &mut Report) -> Done<Network> {
+        self.subject(&search.execution, &search.budget, Some(Vec::new()), report)?.lowered.prepare(&[], report)
+    }
+}
+
+impl Files {
+    /// For a notation in which a file is a whole model: the file, and the model's name.
+    pub fn only(&self, notation: &str, report: &mut Report) -> Done<(FileId, String)> {
+        let error = match (&self.files[..], &self.root) {
+            (&[file], None) => {
+                let stem = Path::new(&report.sources.file(file).name).file_stem().unwrap_or_default();
+                return Ok((file, stem.to_string_lossy().into()));
+            }
+            (_, None) => Diagnostic::error(format!("a {notation} model is one file")),
+            (_, Some(root)) => Diagnostic::error(format!("a {notation} file has no root to choose, such as `{root}`")),
+        };
+        Err(report.refuse(error))
+    }
+}
+
+/// A file's property automaton, as the engine takes it.
+fn monitored(monitor: &Monitor) -> (String, explicit::Property) {
+    use explicit::{Condition, Observed};
+    let atoms = monitor.atoms.iter().cloned().map(|sign| match sign {
+        Sign::Holds(condition) => Observed::State(Ctl::Atom(Condition::Holds(condition))),
+        Sign::Enabled(rules) => Observed::State(Ctl::Atom(Condition::Enabled(rules))),
+        Sign::Step(rules) => Observed::Step(rules),
+    });
+    (monitor.name.clone(), explicit::Property::Never(monitor.automaton.clone(), atoms.collect()))
+}

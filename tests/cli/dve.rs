@@ -1,0 +1,107 @@
+//! DVE files, from the command line.
+
+use crate::support::*;
+
+fn desk(model: &str) -> Desk {
+    let desk = Desk::new();
+    desk.write("m.dve", model);
+    desk
+}
+
+/// Whether a condition holds once one process has run these effects.
+fn after(declarations: &str, effects: &str, condition: &str) -> String {
+    let desk = desk(&format!(
+        "{declarations} process P {{ state a, b; init a; assert b: {condition}; trans a -> b {{ effect {effects}; }}; }} system async;"
+    ));
+    verdicts(&serde_json::from_str(&desk.run("check m.dve --json").out).unwrap()).join(" ")
+}
+
+#[test]
+fn the_example_has_a_property_that_fails_and_an_assertion_that_holds() {
+    let report = Desk::new().json("check examples/handshake.dve", 1);
+    assert_eq!(column(&report["results"], "name"), ["Starves", "the assertion in Receiver.answering"]);
+    assert_eq!(verdicts(&report), ["fails", "holds"]);
+    assert!(report["results"][0]["trace"]["loop"].is_u64());
+}
+
+#[test]
+fn formulas_name_states_variables_and_messages() {
+    let desk = Desk::new();
+    let line = "check examples/handshake.dve -p 'G (out Receiver.ack -> X Sender.ready)' -p 'AG Wire.held < 2' \
+        -p 'G ((Wire, delivery, *) -> X Receiver.checking)' -p 'AG enabled(Sender, frame, Wire)'";
+    assert_eq!(verdicts(&desk.json(line, 1)), ["holds", "holds", "holds", "fails"]);
+    assert_says(desk.run("check examples/handshake.dve -p 'F (Wire, delivry, *)'").err, &["did you mean", "delivery"]);
+}
+
+#[test]
+fn operators_bind_as_in_divine_and_not_as_in_c() {
+    assert_eq!(after("byte x, y;", "x = 1 or 1 and 0, y = 1 | 2 & 2", "x == 0 and y == 2"), "holds");
+    assert_eq!(after("int x, y;", "x = -7 >> 1, y = ~x + (3 << 2) + -7 % 2", "x == -4 and y == 14"), "holds");
+    assert_eq!(after("byte x = 2, a[2] = {5, 6, 7};", "x = x - 1, a[x] = a[0] + x", "a[1] == 6 imply x == 0"), "fails");
+}
+
+#[test]
+fn a_value_or_an_index_out_of_range_is_a_run_time_error() {
+    assert_eq!(after("byte x = 255;", "x = x + 1", "true"), "holds fails");
+    assert_eq!(after("byte x = 2, a[2];", "a[x] = 1", "true"), "holds fails");
+}
+
+#[test]
+fn the_receiver_runs_its_effects_before_the_sender() {
+    let desk = desk(
+        "byte x = 1, got; channel c;
+         process S { state a, b; init a; trans a -> b { sync c!x + 1; effect x = x * 10; }; }
+         process R { state a, b; init a; trans a -> b { sync c?got; effect x = x + got; }; }
+         system async;",
+    );
+    desk.json("check m.dve -p 'AX (x = 30 & got = 2)'", 0);
+}
+
+#[test]
+fn a_buffer_keeps_the_order_and_blocks_when_full() {
+    let desk = desk(
+        "channel {byte, int} c[2];
+         process S { byte n; state a; init a; trans a -> a { guard n < 3; sync c!{n, -n}; effect n = n + 1; }; }
+         process R { byte n, x; int y; state a; init a; assert a: n == 0 or (x == n - 1 and y == -x);
+           trans a -> a { sync c?{x, y}; effect n = n + 1; }; }
+         system async;",
+    );
+    desk.json("check m.dve", 0);
+    assert_eq!(desk.json("explore m.dve", 0)["states"], 9);
+}
+
+#[test]
+fn only_committed_processes_move() {
+    let process =
+        |name, commit| format!("process {name} {{ state a, b, c; init a; {commit} trans a -> b {{}}, b -> c {{}}; }}");
+    let desk = desk(&format!("{} {} system async;", process("P", "commit b;"), process("Q", "")));
+    desk.json("check m.dve -p 'AG (P.b -> AX P.c)' -p 'EF (Q.b & EX Q.b)'", 0);
+}
+
+#[test]
+fn the_property_goes_on_alone_at_a_deadlock() {
+    let desk = desk(
+        "process P { state a, b; init a; trans a -> b {}; }
+         process L { state q, r; init r; accept q; trans r -> r {}, r -> q { guard P.b; }, q -> q { guard P.b; }; }
+         system async property L;",
+    );
+    assert_eq!(steps(&desk.json("check m.dve", 1)["results"][0]).len(), 1);
+}
+
+#[test]
+fn every_error_is_told_in_one_run() {
+    let errors = |model: &str| column(&desk(model).json("lint m.dve", 2)["diagnostics"], "line");
+    let broken = "byte x y;\nprocess P { state a; init a; trans\na -> a { guard !x; },\na -> a { efect x = 1; };\n}\nsystem sync;";
+    assert_eq!(errors(broken), ["1", "3", "4", "6"]);
+    let unknown = "byte count = 300;\nprocess P { state idle; init idel; trans\nidle -> idle { guard cout; sync c!; }; }\nsystem async;";
+    assert_eq!(errors(unknown), ["1", "2", "3", "3"]);
+    assert_says(desk(unknown).run("check m.dve").err, &["did you mean `idle`", "did you mean `count`"]);
+}
+
+#[test]
+fn input_past_a_limit_is_refused() {
+    let deep = format!("byte x = {}1{};", "(".repeat(20_000), ")".repeat(20_000));
+    for model in [deep, format!("byte x = 0{};", " + 0".repeat(20_000)), "byte a[2000000000];".into()] {
+        assert_says(desk(&format!("{model} system async;")).run("explore m.dve").err, &["limit"]);
+    }
+}
