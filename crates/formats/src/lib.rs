@@ -1,6 +1,8 @@
 //! A module for each format of another tool.
 
 pub mod dve;
+mod guarded;
 mod monitor;
+pub mod promela;
 
 pub use monitor::{Monitor, Sign};

@@ -6,10 +6,12 @@ mod lexer;
 mod lower;
 mod parser;
 mod syntax;
+mod write;
 
 use base::{Diagnostic, FileId};
 use model::{Expr, Network};
 
+pub use self::write::write;
 use crate::Monitor;
 
 pub struct Model {
