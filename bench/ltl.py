@@ -19,7 +19,7 @@ MODELS = ("ring 9 7", "philosophers 8", "cell 4 2", "ring 30 4", "counter 100000
 # Each needs the whole state space. Under the last of a family, the product has cycles that do not accept.
 PROPERTIES = {
     "ring": ("G (s0.Busy -> F s0.Done)", "G F s0.Done -> G F s3.Done"),
-    "philosophers": ("G (p0.Eating -> (p0.Eating W p0.Thinking))", "G F p0.Eating -> G F p0.Thinking"),
+    "philosophers": ("G (p0.Eating -> (p0.Eating W p0.Thinking))", "G F p0.Eating -> (G F p0.Thinking | F G p0.Eating)"),
     "cell": ("G (press0.Pressing -> F storer0.Storing)", "F G storer0.StoredBlocks > 0"),
     "counter": ("G (c.N > 5 -> G c.N > 4)", "(G F s0.On & G F s1.On) -> (G F s0.Off | F G s0.On)"),
     "relay": ("G (r1.Running -> F r2.Running)",),

@@ -29,6 +29,7 @@ struct Literal<'a> {
     refuted: &'a Set,
 }
 
+#[inline(always)]
 fn are_sure(literals: &[Literal<'_>], id: Id) -> bool {
     literals.iter().all(|literal| literal.sure[id as usize])
 }
@@ -123,6 +124,7 @@ impl<'a> Product<'a> {
     }
 
     /// Where the automaton starts to read from this state.
+    #[inline(always)]
     pub fn root(&self, id: Id) -> Vertex {
         (id as usize) << self.shift
     }
@@ -190,6 +192,7 @@ impl<'a> Product<'a> {
         ControlFlow::Continue(())
     }
 
+    #[inline(always)]
     pub fn each_arc(&self, vertex: Vertex, inner: bool, mut visit: impl FnMut(Arc<'a>)) {
         let _ = self.arcs::<()>(vertex, inner, 0, |arc| {
             visit(arc);

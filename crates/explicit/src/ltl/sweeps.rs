@@ -19,9 +19,8 @@ const NARROW: usize = 1 << 13;
 /// How many words a thread takes at once.
 const SHARE: usize = 64;
 
-/// Trimming goes on while a sweep removes this fraction of what is left. Finding components costs about as much as
-/// that many sweeps.
-const WORTH_ANOTHER: usize = 8;
+/// How many visits to each vertex trimming may make, on average, before finding components is cheaper.
+const PATIENCE: usize = 8;
 
 /// A set of vertices that threads can change together.
 pub struct Bits {
@@ -145,7 +144,7 @@ impl Product<'_> {
 
     /// Removes vertices that are on no accepting cycle, as long as that is cheap.
     pub fn trim(&self, alive: &Bits) -> Result<(), Stop> {
-        let stretches = self.stretches();
+        let (stretches, mut credit) = (self.stretches(), None);
         let goes_on = |vertex| {
             let stop_if_alive =
                 |target| if alive.contains(target) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
@@ -173,7 +172,9 @@ impl Product<'_> {
                 })?;
             }
             let (removed, kept) = (removed.into_inner(), kept.into_inner());
-            if kept == 0 || removed * WORTH_ANOTHER < kept.max(alive.words / 8) {
+            let left = credit.get_or_insert(PATIENCE * (removed + kept));
+            *left = left.saturating_sub(kept + alive.words / 8);
+            if kept == 0 || removed == 0 || *left == 0 {
                 return Ok(());
             }
         }
