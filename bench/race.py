@@ -37,6 +37,7 @@ PROPERTIES = {
     "counter": ("AG c.N >= 0", "AG AF c.N >= 0"),
     "relay": ("AG not (r0.Running and r1.Running)", "AG AF (r0.Running or deadlock)"),
 }
+SPIN_HEADING = "| Model | States | SPIN | One thread | Two threads | Memory |\n|---|--:|--:|--:|--:|--:|"
 SPIN_MODES = ("-DBFS_PAR", "-DBFS", "")  # the last is depth-first search
 SPIN_FLAGS = "-O2 -w -DSAFETY -DNOREDUCE -DNOFAIR -DNOBOUNDCHECK -DMEMLIM=16000"
 
@@ -79,25 +80,30 @@ def spin_runs(twin: str, states: int, folder: Path) -> list[Run]:
         run = timed(search, folder)
         if run.seconds < 2:
             run = median(search, folder=folder)
-        if re.search(rf"\b{states} states, stored", run.output):
+        # An `init` process adds up to two states.
+        if (stored := re.search(r"(\d+) states, stored", run.output)) and 0 <= int(stored[1]) - states <= 2:
             runs.append(run)
     return runs
 
 
+def against_spin(name: str, path: Path, twin: str, folder: Path) -> None:
+    one, two = (ours("explore", path, "--threads", threads) for threads in (1, 2))
+    states = json.loads(one.output)["states"]
+    theirs = spin_runs(twin, states, folder)
+    if not theirs or json.loads(two.output)["states"] != states:
+        sys.exit(f"{name}: the state counts differ")
+    best, least = min(run.seconds for run in theirs), min(run.megabytes for run in theirs)
+    speeds = " | ".join(f"{run.seconds:.3f} s, {best / run.seconds:.1f}x" for run in (one, two))
+    memory = f"{one.megabytes:.0f} MB, {one.megabytes / least:.2f}"
+    print(f"| `{name}` | {states:,} | {best:.2f} s, {least:.0f} MB | {speeds} | {memory} |", flush=True)
+
+
 def spin(names: Sequence[str], folder: Path) -> None:
-    print("| Model | States | SPIN | One thread | Two threads | Memory |\n|---|--:|--:|--:|--:|--:|")
+    print(SPIN_HEADING)
     for name in names or MODELS:
         network, path = model(name), folder / "m.aadl"
         path.write_text(aadl(network))
-        one, two = (ours("explore", path, "--threads", threads) for threads in (1, 2))
-        states = json.loads(one.output)["states"]
-        theirs = spin_runs(promela(network), states, folder)
-        if not theirs or json.loads(two.output)["states"] != states:
-            sys.exit(f"{name}: the state counts differ")
-        best, least = min(run.seconds for run in theirs), min(run.megabytes for run in theirs)
-        speeds = " | ".join(f"{run.seconds:.3f} s, {best / run.seconds:.1f}x" for run in (one, two))
-        memory = f"{one.megabytes:.0f} MB, {one.megabytes / least:.2f}"
-        print(f"| `{name}` | {states:,} | {best:.2f} s, {least:.0f} MB | {speeds} | {memory} |", flush=True)
+        against_spin(name, path, promela(network), folder)
 
 
 def check(names: Sequence[str], folder: Path) -> None:
