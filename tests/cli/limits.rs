@@ -66,3 +66,17 @@ fn a_usage_error_is_one_json_document() {
         assert_eq!(desk.run(line).code, 2);
     }
 }
+
+#[test]
+fn only_the_first_twenty_run_time_errors_are_shown() {
+    let errors = |count: usize| {
+        let divisions = "S -[true]-> T { N := 1 / N; }";
+        let names: Vec<_> = (0..count).map(|at| format!("m{at}")).collect();
+        let parts: Vec<_> = names.iter().map(|name| (name.as_str(), divisions)).collect();
+        let report = Desk::with(&machines(&parts)).json("check m.aadl -p 'AG m0.N = 0'", 1);
+        let shown = verdicts(&report).iter().filter(|verdict| *verdict == "fails").count();
+        (shown, report["diagnostics"].to_string().contains("only the first 20 run-time errors are shown"))
+    };
+    assert_eq!(errors(19), (19, false));
+    assert_eq!(errors(25), (20, true));
+}

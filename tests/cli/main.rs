@@ -7,6 +7,7 @@ mod examples;
 mod inputs;
 mod limits;
 mod linear;
+mod projects;
 mod properties;
 mod search;
 mod simulate;

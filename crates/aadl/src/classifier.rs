@@ -5,12 +5,12 @@ use std::ops::Index;
 use std::sync::{Arc, OnceLock};
 
 use base::{FileId, Span};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::findings::Findings;
 use crate::member::Binding;
 use crate::name::{Key, Names};
-use crate::property::{Associations, PropertySets};
+use crate::property::{Associations, DefinitionId, PropertySets};
 use crate::{Member, MemberId, Name};
 
 base::index_type! {
@@ -33,6 +33,8 @@ pub struct Model {
     pub(crate) classifiers: Vec<Classifier>,
     pub(crate) members: Vec<Member>,
     pub(crate) sets: PropertySets,
+    /// The properties that the size of some array may rest on.
+    pub(crate) sizing: FxHashSet<DefinitionId>,
     pub(crate) findings: Findings,
     pub(crate) contract_libraries: Vec<(Option<Name>, Span)>,
 }

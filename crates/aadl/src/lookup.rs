@@ -107,7 +107,7 @@ impl Model {
     pub(crate) fn walk(&self, from: ClassifierId, steps: &[Step], noun: &str) -> Result<Walk, Diagnostic> {
         let mut walk = Walk { members: Vec::with_capacity(steps.len()), whole: false };
         let mut within = Some(from);
-        for (position, Step { name, indices }) in steps.iter().enumerate() {
+        for (position, step @ Step { name, .. }) in steps.iter().enumerate() {
             let previous = walk.members.last().map(|&(_, member)| &self[member]);
             let Some(found) = within.and_then(|id| Some((id, self.member_by_key(id, name.key)?))) else {
                 let open = previous.is_some_and(|member| {
@@ -126,14 +126,11 @@ impl Model {
                     None => error.help(format!("`{owner}` is declared without a classifier")),
                 });
             };
-            let sizes = &self[found.1].dimensions;
-            // A size of 0 is still to come, from a refinement or a property.
-            let fits = |(range, &size): (&std::ops::RangeInclusive<u32>, &u32)| size == 0 || *range.end() <= size;
-            if indices.len() > sizes.len() || !indices.iter().zip(sizes).all(fits) {
-                let shape: String = sizes.iter().map(|size| format!("[{size}]")).collect();
-                let help =
-                    if sizes.is_empty() { "it is no array".into() } else { format!("it is {shape}, counted from 1") };
-                return Err(Diagnostic::error(format!("`{name}` has no such element")).at(name.span).help(help));
+            if !step.indices.is_empty() {
+                // Only an instance knows a size that a property gives.
+                let mut sizes = self[found.1].dimensions.clone();
+                self[found.1].size_properties.iter().for_each(|&(dimension, _)| sizes[dimension] = 0);
+                check_indices(step, &sizes)?;
             }
             walk.members.push(found);
             within = self.classifier_of(found.0, found.1);
@@ -145,6 +142,17 @@ impl Model {
     pub(crate) fn member_names(&self, id: ClassifierId) -> impl Iterator<Item = &Name> {
         self.lineage(id).flat_map(|id| &self[id].own).map(|&member| &self[member].name)
     }
+}
+
+/// A size of 0 is still to come, and lets any index pass.
+pub(crate) fn check_indices(Step { name, indices }: &Step, sizes: &[u32]) -> Result<(), Diagnostic> {
+    let fits = |(range, &size): (&std::ops::RangeInclusive<u32>, &u32)| size == 0 || *range.end() <= size;
+    if indices.len() <= sizes.len() && indices.iter().zip(sizes).all(fits) {
+        return Ok(());
+    }
+    let shape: String = sizes.iter().map(|&size| if size == 0 { "[]".into() } else { format!("[{size}]") }).collect();
+    let help = if sizes.is_empty() { "it is no array".into() } else { format!("it is {shape}, counted from 1") };
+    Err(Diagnostic::error(format!("`{name}` has no such element")).at(name.span).help(help))
 }
 
 fn missing_package(package: &str, name: &str, at: Span) -> NotFound {

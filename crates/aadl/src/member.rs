@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use base::Span;
+use base::{Diagnostic, Span};
 
 use crate::name::Key;
 use crate::property::{Associations, DefinitionId};
@@ -20,7 +20,7 @@ pub struct Member {
     pub span: Span,
     pub owner: ClassifierId,
     pub kind: MemberKind,
-    /// The sizes of an array, outermost first.
+    /// The sizes of an array, outermost first. Where a property gives one, an instance may have another.
     pub dimensions: Vec<u32>,
     pub in_modes: Vec<ModeUse>,
     /// The dimensions whose size is a property of the enclosing component.
@@ -158,6 +158,17 @@ impl Member {
             MemberKind::Connection(connection) => Some(connection),
             _ => None,
         }
+    }
+
+    /// How many elements it has at these sizes, if that fits the implementations that it lists.
+    pub(crate) fn count_elements(&self, dimensions: &[u32]) -> Result<u32, Diagnostic> {
+        let (count, listed) =
+            (dimensions.iter().fold(1_u32, |all, &size| all.saturating_mul(size)), self.elements.len());
+        if listed > 1 && listed != count as usize {
+            let error = Diagnostic::error(format!("this array has {count} elements, but {listed} implementations"));
+            return Err(error.at(self.span).help("list one for each element, or one for all"));
+        }
+        Ok(count)
     }
 
     /// Whether it names a classifier that could not be found, as in a package that is missing.

@@ -2,6 +2,7 @@
 //! in the folders before it, and files that are named after the package are tried first.
 
 use std::cmp::Reverse;
+use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
 use base::Sources;
@@ -51,14 +52,17 @@ fn letters(name: &str) -> String {
 }
 
 impl Finder {
-    /// Looks beside `first`, then in the whole of its project, then in the libraries.
+    /// Looks beside `first`, then in the whole of its project, in the libraries, and in the projects that its own
+    /// refers to.
     pub fn new(first: &Path, libraries: &[PathBuf]) -> Self {
         let own = if first.is_dir() { first } else { first.parent().unwrap_or(first) };
         let own = if own.as_os_str().is_empty() { Path::new(".") } else { own };
         let absolute = own.canonicalize().unwrap_or_default();
         let project = absolute.ancestors().find(|folder| folder.join(".project").is_file());
+        let referenced = project.map(referenced_projects).unwrap_or_default();
         let project = project.filter(|&project| project != absolute).map(shortened).unwrap_or_else(|| own.into());
-        let deep = [project].into_iter().chain(libraries.iter().cloned()).map(|folder| (folder, usize::MAX));
+        let deep =
+            [project].into_iter().chain(libraries.iter().cloned()).chain(referenced).map(|folder| (folder, usize::MAX));
         let shelves = [(own.to_owned(), 1)].into_iter().chain(deep);
         Self {
             shelves: shelves.map(|(folder, depth)| Shelf { folder, depth, listing: None }).collect(),
@@ -80,6 +84,37 @@ impl Finder {
         });
         found
     }
+}
+
+/// The name of the Eclipse project in `folder`, and those of the projects that it refers to.
+fn describe_project(folder: &Path) -> Option<(String, Vec<String>)> {
+    let mut scratch = Sources::default();
+    let file = scratch.read(&Some(folder.join(".project")).filter(|path| path.is_file())?).ok()?;
+    let document = roxmltree::Document::parse(&scratch.file(file).text).ok()?;
+    let child = |tag| document.root_element().children().find(|node| node.has_tag_name(tag));
+    let text = |node: roxmltree::Node<'_, '_>| Some(node.text()?.trim().to_owned());
+    let references = child("projects").into_iter().flat_map(|list| list.children());
+    Some((text(child("name")?)?, references.filter(|node| node.has_tag_name("project")).filter_map(text).collect()))
+}
+
+/// The projects beside `project` that it refers to, directly or not. A project's name need not be its folder's.
+fn referenced_projects(project: &Path) -> Vec<PathBuf> {
+    let Some((_, names)) = describe_project(project).filter(|(_, names)| !names.is_empty()) else { return Vec::new() };
+    let beside = WalkDir::new(project.join("..")).min_depth(1).max_depth(1).sort_by_file_name().into_iter().flatten();
+    let mut by_name = FxHashMap::default();
+    for folder in beside.map(|entry| project.with_file_name(entry.file_name())).filter(|folder| folder != project) {
+        if let Some((name, references)) = describe_project(&folder) {
+            by_name.entry(name).or_insert((folder, references));
+        }
+    }
+    let (mut wanted, mut found) = (VecDeque::from(names), Vec::new());
+    while let Some(name) = wanted.pop_front() {
+        if let Some((folder, references)) = by_name.remove(&name) {
+            found.push(folder);
+            wanted.extend(references);
+        }
+    }
+    found
 }
 
 /// The path from the working folder, if it lies below that.

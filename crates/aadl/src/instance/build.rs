@@ -3,6 +3,7 @@
 use base::{Diagnostic, Severity};
 
 use super::shape::{ShapeId, shapes};
+use super::sizes::{bad_indices, resized_under_behavior};
 use super::trace::trace;
 use super::{Component, ComponentId, End, FeatureId, FeatureInstance, Instance};
 use crate::{Category, ClassifierId, Feature, MemberKind, Model};
@@ -34,7 +35,9 @@ impl Model {
             return (None, diagnostics);
         }
         let instance = Instance::build(self, root).map_err(|errors| diagnostics.extend(errors)).ok();
-        diagnostics.extend(instance.iter().filter(|_| breach == Severity::Error).flat_map(Instance::direction_clashes));
+        if let Some(instance) = instance.as_ref().filter(|_| breach == Severity::Error) {
+            diagnostics.extend(instance.direction_clashes().chain(resized_under_behavior(self, &instance.shapes)));
+        }
         let conflicts = instance.iter().flat_map(Instance::timing_conflicts);
         diagnostics.extend(conflicts.map(|conflict| Diagnostic { severity: breach, ..conflict }));
         (instance.filter(|_| !diagnostics.iter().any(Diagnostic::is_error)), diagnostics)
@@ -44,6 +47,10 @@ impl Model {
 impl<'m> Instance<'m> {
     fn build(model: &'m Model, root: ClassifierId) -> Result<Self, Vec<Diagnostic>> {
         let shapes = shapes(model, root).map_err(|error| vec![error])?;
+        let errors = if model.sizing.is_empty() { Vec::new() } else { bad_indices(model, &shapes) };
+        if !errors.is_empty() {
+            return Err(errors);
+        }
         let root = Component {
             parent: None,
             declaration: None,
@@ -55,12 +62,10 @@ impl<'m> Instance<'m> {
             features: 0..0,
         };
         let (connections, features, contained) = Default::default();
-        let has_arrays =
-            shapes.iter().flat_map(|shape| &shape.parts).any(|part| !model[part.member].dimensions.is_empty());
+        let has_arrays = shapes.iter().flat_map(|shape| &shape.parts).any(|part| !part.dimensions.is_empty());
         let (components, shapes) = (vec![root], shapes.into());
         let mut instance = Self { model, connections, components, features, shapes, contained, has_arrays };
         instance.unfold_all();
-        instance.check_array_sizes().map_err(|error| vec![error])?;
         instance.connections = instance.end_to_end()?;
         Ok(instance)
     }
@@ -76,7 +81,7 @@ impl<'m> Instance<'m> {
         let properties: Vec<_> = properties.iter().filter_map(|name| self.model.property_named(name)).collect();
         let mut pairs = vec![(End::Component(id), End::Component(Self::ROOT))];
         while let Some((here, there)) = pairs.pop() {
-            let outer = properties.iter().flat_map(|&property| self.with_inherited(here.into(), property));
+            let outer = properties.iter().flat_map(|&property| self.bearing_on(here.into(), property));
             alone.contained.entry(there.into()).or_default().splice(..0, outer.map(|(association, _)| association));
             pairs.extend(self.inside(here).into_iter().zip(alone.inside(there)));
         }

@@ -7,7 +7,7 @@ use super::hops::{Hops, Splitter};
 use super::trace::trace;
 use super::{ComponentId, Connection, End, FeatureId, Instance, ShapeId};
 use crate::name::Key;
-use crate::{ConnectionKind, FeatureKind, MemberId};
+use crate::{ConnectionKind, FeatureKind};
 
 impl<'m> Instance<'m> {
     /// Every way that data, events and access take. Beyond [`Self::connections`], these:
@@ -76,19 +76,18 @@ impl<'m> Instance<'m> {
         }
     }
 
-    /// The declarations and array elements that lead to an end from `within`, outermost first.
-    pub(super) fn way_to(&self, end: End, within: ComponentId) -> Vec<(MemberId, u32)> {
+    /// The subcomponent and features that lead to an end from `within`, outermost first.
+    pub(super) fn way_to(&self, end: End, within: ComponentId) -> Vec<End> {
         let mut way = Vec::new();
         if let End::Feature(id) = end {
-            way.extend(self.enclosing(id).map(|id| (self[id].declaration, self[id].element)));
+            way.extend(self.enclosing(id).map(End::Feature));
         }
-        let component = self.component_of(end);
-        way.extend(self[component].declaration.filter(|_| component != within).map(|id| (id, self[component].element)));
+        way.extend(Some(self.component_of(end)).filter(|&component| component != within).map(End::Component));
         way.reverse();
         way
     }
 
-    pub(super) fn keys(&self, way: &[(MemberId, u32)]) -> Vec<Key> {
-        way.iter().map(|&(member, _)| self.model[member].name.key).collect()
+    pub(super) fn keys(&self, way: &[End]) -> Vec<Key> {
+        way.iter().filter_map(|&end| Some(self.declaration(end)?.name.key)).collect()
     }
 }

@@ -1,6 +1,7 @@
 //! A root implementation, unfolded into its components, features and end-to-end connections.
 
 mod arrays;
+mod binding;
 mod build;
 mod connections;
 mod hops;
@@ -8,18 +9,20 @@ mod modes;
 mod plans;
 mod properties;
 mod shape;
+mod sizes;
 mod trace;
 
 use std::fmt::Write;
 use std::ops::{Index, Range};
 use std::sync::Arc;
 
+use arrays::ArrayIndex;
 pub use modes::Condition;
 pub use properties::Element;
 use shape::{Shape, ShapeId};
 
 use crate::name::Key;
-use crate::{Category, ClassifierId, ConnectionKind, Feature, MemberId, Model, Step};
+use crate::{Category, ClassifierId, ConnectionKind, Feature, Member, MemberId, Model, Step};
 
 base::index_type! {
     /// A component of an instance. A parent's id is lower than its children's.
@@ -161,21 +164,39 @@ impl<'m> Instance<'m> {
         }
     }
 
-    fn element_name(&self, declaration: MemberId, element: u32) -> String {
-        let member = &self.model[declaration];
-        let mut name = member.name.to_string();
-        for index in arrays::indices(&member.dimensions, element) {
+    /// The root has none.
+    fn declaration(&self, end: End) -> Option<&'m Member> {
+        match end {
+            End::Feature(id) => Some(&self.model[self[id].declaration]),
+            End::Component(id) => self[id].declaration.map(|id| &self.model[id]),
+        }
+    }
+
+    /// Where a subcomponent or feature lies in its array.
+    fn indices(&self, end: End) -> impl Iterator<Item = ArrayIndex> {
+        let (within, element) = match end {
+            End::Feature(id) => {
+                (Some(self[id].group.map_or(End::Component(self[id].component), End::Feature)), self[id].element)
+            }
+            End::Component(id) => (self[id].parent.map(End::Component), self[id].element),
+        };
+        let array = self.declaration(end).filter(|member| !member.dimensions.is_empty());
+        let part = array.and_then(|member| self.part(within?, member.name.key));
+        arrays::indices(part.map_or(&[], |part| part.dimensions), element)
+    }
+
+    fn element_name(&self, end: End) -> Option<String> {
+        let mut name = self.declaration(end)?.name.to_string();
+        for index in self.indices(end) {
             write!(name, "[{}]", index.value).expect("a string takes any text");
         }
-        name
+        Some(name)
     }
 
     /// `worker` or `worker[2]`. The root has the name of its classifier.
     pub fn name(&self, id: ComponentId) -> String {
-        match (self[id].declaration, self[id].classifier) {
-            (Some(declaration), _) => self.element_name(declaration, self[id].element),
-            (None, root) => root.map(|root| self.model[root].name.to_string()).unwrap_or_default(),
-        }
+        let of_root = || self[id].classifier.map(|root| self.model[root].name.to_string());
+        self.element_name(End::Component(id)).or_else(of_root).unwrap_or_default()
     }
 
     /// `node[1].worker`, from the root. It is empty for the root.
@@ -185,7 +206,7 @@ impl<'m> Instance<'m> {
 
     /// `group.port[2]`, from the feature's component.
     pub fn feature_name(&self, id: FeatureId) -> String {
-        dotted(self.enclosing(id).map(|id| self.element_name(self[id].declaration, self[id].element)))
+        dotted(self.enclosing(id).filter_map(|id| self.element_name(End::Feature(id))))
     }
 
     /// `node[1].worker.group.port`, from the root.
@@ -217,7 +238,7 @@ impl<'m> Instance<'m> {
         })
     }
 
-    fn part(&self, within: End, key: Key) -> Option<Placed<'m>> {
+    fn part(&self, within: End, key: Key) -> Option<Placed<'_>> {
         let (shape, children, features) = match within {
             End::Component(id) => (self[id].shape?, self[id].children.start, self[id].features.start),
             End::Feature(id) => (self[id].shape?, 0, self[id].members.start),
@@ -227,16 +248,16 @@ impl<'m> Instance<'m> {
             Some(_) => End::Feature(FeatureId(features + part.offset)),
             None => End::Component(ComponentId(children + part.offset)),
         };
-        Some(Placed { first, count: part.count, dimensions: &self.model[part.member].dimensions })
+        Some(Placed { first, count: part.count, dimensions: &part.dimensions })
     }
 }
 
 /// Where the elements of one subcomponent or feature lie in an instance.
 #[derive(Clone, Copy)]
-struct Placed<'m> {
+struct Placed<'i> {
     first: End,
     count: u32,
-    dimensions: &'m [u32],
+    dimensions: &'i [u32],
 }
 
 impl Placed<'_> {

@@ -3,13 +3,12 @@
 //! The strongest association is the outermost `applies to`. Then come the element's declaration, its classifier,
 //! for an `inherit` property the enclosing element, and the default.
 
-use base::Diagnostic;
 use rustc_hash::FxHashMap;
 
 use super::{ComponentId, Connection, End, FeatureId, Instance, Segment};
 use crate::name::Key;
 use crate::property::{Association, DefinitionId, Found, settle};
-use crate::{ClassifierId, Member, MemberId, Setting};
+use crate::{ClassifierId, MemberId, Setting};
 
 /// Something in an instance that has properties.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -54,7 +53,7 @@ impl<'m> Instance<'m> {
     /// The value of a property such as `Period` or `Data_Model::Initial_Value`, if it has one or a default.
     pub fn property(&self, element: impl Into<Element>, property: &str) -> Option<Setting> {
         let element = element.into();
-        settle(self.model, self.model.property_named(property)?, &|property| self.with_inherited(element, property))
+        settle(self.model, self.model.property_named(property)?, &|property| self.bearing_on(element, property))
     }
 
     /// The value that any segment gives to a property such as `Timing`, or else one of the two ends, as in AADL 2.0.
@@ -67,11 +66,17 @@ impl<'m> Instance<'m> {
             let own = segments.flat_map(move |segment| self.associations(segment.into(), property));
             let ends = [connection.destination, connection.source].into_iter();
             let own = own.chain(ends.flat_map(move |end| self.associations(end.into(), property)));
-            own.chain(inherited.take(if self.model.definition(property).inherit { usize::MAX } else { 0 }))
+            let all = own.chain(inherited.take(if self.model.definition(property).inherit { usize::MAX } else { 0 }));
+            all.filter_map(|found| self.in_its_binding(found))
         };
         settle(self.model, self.model.property_named(property)?, &find)
     }
 
+    pub(super) fn bearing_on(&self, element: Element, property: DefinitionId) -> impl Iterator<Item = Found<'m>> {
+        self.with_inherited(element, property).filter_map(|found| self.in_its_binding(found))
+    }
+
+    /// The associations for every binding.
     pub(super) fn with_inherited(&self, element: Element, property: DefinitionId) -> impl Iterator<Item = Found<'m>> {
         let inherit = self.model.definition(property).inherit;
         let outer = move |element: &Element| match *element {
@@ -122,28 +127,6 @@ impl<'m> Instance<'m> {
             }
         }
         self.contained = contained;
-    }
-
-    /// Refuses an instance that overrides a property which sizes an array, since all instances share that size.
-    pub(super) fn check_array_sizes(&self) -> Result<(), Diagnostic> {
-        let subcomponents =
-            self.components().filter_map(|id| Some((self[id].parent?, self[id].declaration?, self[id].element)));
-        let features = self.features().filter(|&id| self[id].group.is_none());
-        let features = features.map(|id| (self[id].component, self[id].declaration, self[id].element));
-        for (within, member, _) in subcomponents.chain(features).filter(|&(_, _, element)| element == 0) {
-            let Member { name, owner, dimensions, size_properties, .. } = &self.model[member];
-            for &(dimension, property) in size_properties {
-                let setting = settle(self.model, property, &|property| self.with_inherited(within.into(), property));
-                if let Some(other) = setting.filter(|setting| setting.array_size() != Some(dimensions[dimension])) {
-                    let (property, owner) = (&other.property, &self.model[*owner].name);
-                    let message =
-                        format!("changing `{property}`, which sizes the array `{name}` of `{owner}`, is not supported");
-                    let help = format!("set it in an extension of `{owner}` that has `{name}: refined to ...`");
-                    return Err(Diagnostic::error(message).at(other.span).help(help));
-                }
-            }
-        }
-        Ok(())
     }
 
     /// The member of that name, unless it is a subcomponent or feature.

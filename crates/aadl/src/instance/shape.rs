@@ -1,14 +1,18 @@
-//! The layout of a classifier under one binding of its prototypes, which all its instances share.
+//! The layout of a classifier under one binding of its prototypes and one set of array sizes, which its instances
+//! share.
 //!
 //! Shapes know their total size, so an instance past the limits is refused before any of it is built.
 
+use std::ops::RangeInclusive;
 use std::sync::OnceLock;
 
 use base::Diagnostic;
 use base::limits::{MAX_COMPONENTS, MAX_NESTING};
 use rustc_hash::FxHashMap;
 
+use super::arrays::select;
 use super::hops::Hops;
+use super::sizes::{Identity, Outside, Passed};
 use crate::member::{Binding, Target, Use};
 use crate::name::Key;
 use crate::{Category, ClassifierId, Feature, FeatureKind, MemberId, MemberKind, Model};
@@ -56,6 +60,7 @@ pub(super) struct Part {
     /// Its place among the shape's subcomponents, or among its features.
     pub offset: u32,
     pub count: u32,
+    pub dimensions: Vec<u32>,
     /// One for all elements, or one for each.
     kinds: Vec<(Option<ClassifierId>, Option<ShapeId>)>,
 }
@@ -70,13 +75,22 @@ impl Part {
     pub fn kind(&self, element: u32) -> (Option<ClassifierId>, Option<ShapeId>) {
         self.kinds[element as usize % self.kinds.len()]
     }
+
+    /// The different shapes of the elements in some ranges.
+    pub fn shapes(&self, ranges: &[RangeInclusive<u32>]) -> Vec<ShapeId> {
+        let elements = if self.kinds.len() == 1 { vec![0] } else { select(&self.dimensions, ranges) };
+        let mut shapes: Vec<_> = elements.into_iter().filter_map(|element| self.kind(element).1).collect();
+        shapes.sort_unstable();
+        shapes.dedup();
+        shapes
+    }
 }
 
 struct Builder<'m> {
     model: &'m Model,
     shapes: Vec<Shape<'m>>,
     /// A shape that is still being built has no id.
-    known: FxHashMap<(ClassifierId, BindingsId), Option<ShapeId>>,
+    known: FxHashMap<(ClassifierId, BindingsId, Identity), Option<ShapeId>>,
     bindings: Vec<Bindings>,
     binding_ids: FxHashMap<Bindings, BindingsId>,
 }
@@ -86,14 +100,29 @@ pub(super) fn shapes(model: &Model, root: ClassifierId) -> Result<Vec<Shape<'_>>
     let binding_ids = [(Vec::new(), BindingsId(0))].into_iter().collect();
     let mut builder =
         Builder { model, shapes: Vec::new(), known: FxHashMap::default(), bindings: vec![Vec::new()], binding_ids };
-    builder.build(root, BindingsId(0), 0)?;
+    builder.build(root, BindingsId(0), &Outside::default(), 0)?;
     Ok(builder.shapes)
 }
 
-impl Builder<'_> {
-    fn shape(&mut self, bound: Bound, member: MemberId, depth: usize) -> Result<Option<ShapeId>, Diagnostic> {
+/// The component whose parts are being laid out.
+struct Within<'a, 'm> {
+    classifier: ClassifierId,
+    bindings: Bindings,
+    outside: &'a Outside<'m>,
+    passed: Passed<'m>,
+    depth: usize,
+}
+
+impl<'m> Builder<'m> {
+    fn shape(
+        &mut self,
+        bound: Bound,
+        outside: &Outside<'m>,
+        member: MemberId,
+        depth: usize,
+    ) -> Result<Option<ShapeId>, Diagnostic> {
         let Some(classifier) = bound.classifier else { return Ok(None) };
-        let known = self.known.get(&(classifier, bound.bindings)).copied();
+        let known = self.known.get(&(classifier, bound.bindings, outside.identity())).copied();
         if depth + known.flatten().map_or(0, |id| self.shapes[id.index()].depth) > MAX_NESTING {
             let error = Diagnostic::error("components are nested deeper than the limit of 10,000 levels");
             return Err(error.at(self.model[member].name.span));
@@ -101,23 +130,30 @@ impl Builder<'_> {
         match known {
             Some(None) => Err(self.model.contains_itself(classifier, member)),
             Some(done) => Ok(done),
-            None => self.build(classifier, bound.bindings, depth).map(Some),
+            None => self.build(classifier, bound.bindings, outside, depth).map(Some),
         }
     }
 
-    fn build(&mut self, classifier: ClassifierId, outer: BindingsId, depth: usize) -> Result<ShapeId, Diagnostic> {
+    fn build(
+        &mut self,
+        classifier: ClassifierId,
+        outer: BindingsId,
+        outside: &Outside<'m>,
+        depth: usize,
+    ) -> Result<ShapeId, Diagnostic> {
         let model = self.model;
-        self.known.insert((classifier, outer), None);
+        self.known.insert((classifier, outer, outside.identity()), None);
         let mut bindings = self.bindings[outer.index()].clone();
         for ancestor in model.lineage(classifier) {
             let inherited = self.bind(&model[ancestor].bindings, classifier, &bindings);
             bindings.extend(inherited);
         }
+        let within = Within { classifier, bindings, outside, passed: outside.pass_on(model, classifier), depth };
         let mut shape = Shape { classifier: Some(classifier), ..Shape::default() };
         let mut offsets = [0_u32; 2];
         for &member in model.members(classifier) {
             if matches!(model[member].kind, MemberKind::Feature(_) | MemberKind::Subcomponent(_)) {
-                let mut part = self.part(member, classifier, &bindings, depth)?;
+                let mut part = self.part(member, &within)?;
                 self.count(&mut shape, &part)?;
                 let offset = &mut offsets[usize::from(part.feature.is_some())];
                 part.offset = std::mem::replace(offset, *offset + part.count);
@@ -127,31 +163,29 @@ impl Builder<'_> {
         }
         let id = ShapeId::at(self.shapes.len());
         self.shapes.push(shape);
-        self.known.insert((classifier, outer), Some(id));
+        self.known.insert((classifier, outer, outside.identity()), Some(id));
         Ok(id)
     }
 
-    fn part(
-        &mut self,
-        id: MemberId,
-        within: ClassifierId,
-        bindings: &Bindings,
-        depth: usize,
-    ) -> Result<Part, Diagnostic> {
+    fn part(&mut self, id: MemberId, within: &Within<'_, 'm>) -> Result<Part, Diagnostic> {
         let model = self.model;
         let member = &model[id];
-        if member.dimensions.contains(&0) {
+        let dimensions = within.outside.dimensions(model, within.classifier, id);
+        // A field of open length is no part of the structure, and has no elements.
+        if dimensions.contains(&0) && model[within.classifier].category != Category::Data {
             let error = Diagnostic::error(format!("the array `{}` has no size", member.name)).at(member.name.span);
             return Err(error.help(match member.size_properties.first() {
                 Some(&(_, property)) => {
                     let (property, owner) = (&model.definition(property).name, &model[member.owner].name);
-                    format!("set `{property}` to a number from 1 in the properties of `{owner}`")
+                    format!("set `{property}` to a number from 1 in `{owner}`, or where that is used")
                 }
                 None => "write one, here or in a refinement".into(),
             }));
         }
+        let count = member.count_elements(&dimensions)?;
         let uses = if member.elements.is_empty() { std::slice::from_ref(&member.classifier) } else { &member.elements };
-        let bounds: Vec<_> = uses.iter().flat_map(|used| self.resolve(used, within, bindings)).collect();
+        let bounds: Vec<_> =
+            uses.iter().flat_map(|used| self.resolve(used, within.classifier, &within.bindings)).collect();
         let feature = member.feature().map(|declared| {
             let is_group = bounds[0].classifier.is_some_and(|id| model[id].category == Category::FeatureGroup);
             let actual = match bounds[0].feature.filter(|actual| actual.kind != FeatureKind::Abstract) {
@@ -159,15 +193,19 @@ impl Builder<'_> {
                 _ if is_group => Feature { kind: FeatureKind::Group, ..declared },
                 _ => declared,
             };
-            actual.inside(model.is_inverted(within, id))
+            actual.inside(model.is_inverted(within.classifier, id))
         });
         let nests = feature.is_none_or(|feature| feature.kind == FeatureKind::Group);
+        // A part past the limits is about to be refused, so its elements are not told apart.
+        let is_plain = model.sizing.is_empty() || u64::from(count) > MAX_FEATURES;
+        let outsides = if is_plain { vec![Outside::default()] } else { within.passed.to(model, id, &dimensions) };
         let mut kinds = Vec::with_capacity(bounds.len());
-        for bound in bounds {
-            kinds.push((bound.classifier, if nests { self.shape(bound, id, depth + 1)? } else { None }));
+        let each = bounds.iter().cycle().zip(outsides.iter().cycle());
+        for (&bound, outside) in each.take(bounds.len().max(outsides.len())) {
+            kinds
+                .push((bound.classifier, if nests { self.shape(bound, outside, id, within.depth + 1)? } else { None }));
         }
-        let count = member.dimensions.iter().fold(1_u32, |count, &size| count.saturating_mul(size));
-        Ok(Part { member: id, feature, offset: 0, count, kinds })
+        Ok(Part { member: id, feature, offset: 0, count, dimensions, kinds })
     }
 
     /// Adds a part to the totals of a shape, and refuses totals past the limits.

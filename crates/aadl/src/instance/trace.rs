@@ -6,7 +6,7 @@ use base::Diagnostic;
 use base::limits::MAX_NESTING;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::arrays::{Carried, MAX_SEGMENTS, indices, select, too_many_segments};
+use super::arrays::{Carried, MAX_SEGMENTS, select, too_many_segments};
 use super::hops::{GroupMember, Hop, Hops, Joined};
 use super::plans::Plans;
 use super::{ComponentId, Connection, End, FeatureId, Instance, Segment};
@@ -147,8 +147,7 @@ impl<'i, 'm> Tracer<'i, 'm> {
         let instance = self.instance;
         let way = instance.way_to(from, within);
         let mut any = false;
-        let first =
-            way.first().and_then(|&(member, element)| indices(&instance.model[member].dimensions, element).next());
+        let first = way.first().and_then(|&end| instance.indices(end).next());
         'hops: for hop in hops.from(instance.keys(&way), first.map(|index| index.value)) {
             let both_ways = instance.model[hop.declaration].connection().is_some_and(|declared| declared.both_ways);
             let starts_inside = match from {
@@ -162,8 +161,8 @@ impl<'i, 'm> Tracer<'i, 'm> {
             carried.members.truncate(carried.members.len().saturating_sub(hop.to.bundled.len()));
             carried.members.extend(hop.from.bundled.iter().rev());
             let inner = carried.indices.len();
-            for (step, &(member, element)) in way.iter().enumerate() {
-                for (dimension, index) in indices(&instance.model[member].dimensions, element).enumerate() {
+            for (step, &end) in way.iter().enumerate() {
+                for (dimension, index) in instance.indices(end).enumerate() {
                     match hop.from.indices(step).get(dimension) {
                         Some(range) if !range.contains(&index.value) => continue 'hops,
                         Some(_) => {}
@@ -224,7 +223,8 @@ impl<'i, 'm> Tracer<'i, 'm> {
     /// Goes from `at`, which the first `step` steps of a hop's destination reach, to the elements of the rest.
     fn descend(&mut self, hop: &'i Hop<'m>, at: End, step: usize, mut carried: Carried) {
         let Some(&key) = hop.to.keys.get(step) else { return self.arrive(at, hop, &carried) };
-        let Some(part) = self.instance.part(at, key) else { return };
+        let instance = self.instance;
+        let Some(part) = instance.part(at, key) else { return };
         if part.dimensions.is_empty() {
             return self.descend(hop, part.first, step + 1, carried);
         }

@@ -17,7 +17,7 @@ pub(crate) use types::{Factor, Type};
 pub use value::Value;
 
 use crate::name::Key;
-use crate::{Model, Name, Path};
+use crate::{ClassifierId, Model, Name, Path};
 
 base::index_type! {
     /// A property, a property type or a property constant.
@@ -65,7 +65,24 @@ pub(crate) struct Association {
     pub constant: bool,
     /// Each value with its modes. With no modes, it holds in all the others.
     pub cases: Vec<(Value, Vec<Name>)>,
+    /// With this, the values above are unknown.
+    pub in_binding: Option<Box<InBinding>>,
     pub span: Span,
+}
+
+/// An association as it is on some kinds of processor.
+#[derive(Clone, Debug)]
+pub(crate) struct InBinding {
+    /// Empty if one of those written is no known processor.
+    pub platforms: Vec<ClassifierId>,
+    pub association: Association,
+}
+
+impl Association {
+    /// Whether it hides every weaker one.
+    pub fn is_general(&self) -> bool {
+        !self.append && self.cases.iter().any(|(_, modes)| modes.is_empty())
+    }
 }
 
 #[derive(Default)]
@@ -76,6 +93,10 @@ pub(crate) struct Associations {
 }
 
 impl Associations {
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.contained.values().flatten().map(|(path, _)| path)
+    }
+
     pub fn of(&self, property: DefinitionId) -> impl Iterator<Item = &Association> {
         self.own.iter().filter(move |association| association.property == property)
     }

@@ -30,7 +30,7 @@ impl Setting {
         let refuse = |reason, help| Diagnostic::error(format!("`{}` {reason}", self.property)).at(self.span).help(help);
         match &self.value {
             Some(value) if value.any(&|part| *part == Value::Unknown) => {
-                let help = "it rests on a missing file, an unset property, `compute` or `in binding`: write it out";
+                let help = "it rests on a missing file, an unset property, `compute` or an open binding: write it out";
                 Err(refuse("has a value that is not known", help))
             }
             Some(value) if self.modal.iter().all(|modal| modal.value == *value) => Ok(value),
@@ -68,7 +68,7 @@ fn settle_avoiding<'m, I: Iterator<Item = Found<'m>>>(
     let mut bearing = Vec::new();
     for found @ (association, _) in find(property) {
         bearing.push(found);
-        if !association.append && association.cases.iter().any(|(_, modes)| modes.is_empty()) {
+        if association.is_general() {
             break;
         }
     }

@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 use super::values::value_nodes;
 use super::{Node, Resolver, is_readable, written};
 use crate::member::{Target, with_article};
-use crate::property::{Association, Associations, DefinitionKind, Owners, Type};
-use crate::{ClassifierId, MemberId, Model, Path, Value};
+use crate::property::{Association, Associations, DefinitionKind, InBinding, Owners, Type};
+use crate::{Category, ClassifierId, MemberId, Model, Path, Value};
 
 /// What a list of associations is written on.
 #[derive(Clone, Copy)]
@@ -50,7 +50,14 @@ impl<'t> Resolver<'t> {
                 && let Some(property) = self.model.property_named("Timing")
             {
                 let cases = vec![(Value::Literal(self.model.names.name("delayed", arrow.span)), Vec::new())];
-                own.own.push(Association { property, append: false, constant: false, cases, span: arrow.span });
+                own.own.push(Association {
+                    property,
+                    append: false,
+                    constant: false,
+                    cases,
+                    in_binding: None,
+                    span: arrow.span,
+                });
             }
             self.model.members[member.index()].properties = own;
         }
@@ -65,7 +72,7 @@ impl<'t> Resolver<'t> {
         let mut seen = FxHashMap::default();
         for node in node.children_of(Kind::Association) {
             let Some(association) = self.association(node) else { continue };
-            let always = !association.append && association.cases.iter().any(|(_, modes)| modes.is_empty());
+            let always = association.is_general() && association.in_binding.is_none();
             let mut targets: Vec<_> = node.children_of(Kind::Path).map(Some).collect();
             if targets.is_empty() {
                 targets.push(None);
@@ -74,8 +81,7 @@ impl<'t> Resolver<'t> {
                 targets.into_iter().filter(|path| path.is_none_or(|path| path.child(Kind::AnnexPath).is_none()))
             {
                 let place = (association.property, target.map(|path| written(path).to_lowercase()));
-                let earlier = (always && node.child(Kind::InBinding).is_none())
-                    .then(|| seen.insert(place, association.cases.clone()));
+                let earlier = always.then(|| seen.insert(place, association.cases.clone()));
                 if earlier.flatten().is_some_and(|earlier| earlier != association.cases) {
                     let message = format!(
                         "`{}` is set twice here, to different values",
@@ -96,9 +102,13 @@ impl<'t> Resolver<'t> {
                 }
             }
         }
-        // Values for some modes come before the value for all others, in whichever order they are written.
+        // Values for some modes or bindings come before the value for all others, in whichever order they are written.
         let general = |association: &Association| {
-            (!association.append, association.cases.iter().any(|(_, modes)| modes.is_empty()))
+            (
+                !association.append,
+                association.cases.iter().any(|(_, modes)| modes.is_empty()),
+                association.in_binding.is_none(),
+            )
         };
         all.own.sort_by_key(general);
         all.contained.values_mut().for_each(|list| list.sort_by_key(|(_, association)| general(association)));
@@ -126,16 +136,31 @@ impl<'t> Resolver<'t> {
         for case in node.children_of(Kind::Case) {
             let value = self.value(value_nodes(case).next()?, &ty);
             let modes = [case, node].map(|node| self.mode_uses(node)).concat().into_iter().map(|used| used.mode);
-            cases.push((
-                if node.child(Kind::InBinding).is_some() { Value::Unknown } else { value },
-                modes.collect::<Vec<_>>(),
-            ));
+            cases.push((value, modes.collect::<Vec<_>>()));
         }
         if cases.iter().filter(|(_, modes)| modes.is_empty()).count() > 1 {
             let message = format!("`{}` is given several values", written(name));
             self.error(node.span(), message, "put a list in brackets, or say in which modes each holds");
         }
-        Some(Association { property, append, constant: node.has(Token::Constant), cases, span: node.span() })
+        let constant = node.has(Token::Constant);
+        let association = Association { property, append, constant, cases, in_binding: None, span: node.span() };
+        Some(match node.child(Kind::InBinding) {
+            Some(platforms) => self.in_binding(association, platforms),
+            None => association,
+        })
+    }
+
+    /// Its value is unknown until an instance shows that its component runs on one of the processors in `node`.
+    fn in_binding(&self, association: Association, node: Node<'t>) -> Association {
+        let cases = association.cases.iter().map(|(_, modes)| (Value::Unknown, modes.clone())).collect();
+        let unknown = Association { cases, in_binding: None, ..association };
+        let processor = |name: Node<'t>| {
+            let id = self.model.classifier_in(self.scope.package, &written(name), name.span()).ok()?;
+            matches!(self.model[id].category, Category::Processor | Category::VirtualProcessor).then_some(id)
+        };
+        let platforms: Option<Vec<_>> = node.children_of(Kind::Reference).map(processor).collect();
+        let specific = InBinding { platforms: platforms.unwrap_or_default(), association };
+        Association { in_binding: Some(Box::new(specific)), ..unknown }
     }
 
     fn check_target(&mut self, association: &Association, holder: Holder, path: &Path) {

@@ -187,6 +187,7 @@ impl<'t> Resolver<'t> {
         for index in node.children_of(Kind::Index) {
             let property = index.children().next().and_then(|size| self.model.property_named(&written(size)));
             size_properties.extend(property.map(|property| (dimensions.len(), property)));
+            self.model.sizing.extend(property);
             dimensions.push(if property.is_some() { 0 } else { self.array_size(index) });
         }
         let elements = node.children_of(Kind::Actual).map(|element| self.classifier_use(element, expected)).collect();
@@ -203,11 +204,9 @@ impl<'t> Resolver<'t> {
                 let size = settle(&self.model, property, &find).and_then(|setting| setting.array_size());
                 self.model.members[id.index()].dimensions[dimension] = size.unwrap_or(0);
             }
-            let Member { dimensions, elements, span, .. } = &self.model[id];
-            let size = dimensions.iter().fold(1_usize, |size, &dimension| size.saturating_mul(dimension as usize));
-            if elements.len() > 1 && elements.len() != size {
-                let message = format!("this array has {size} elements, but {} implementations", elements.len());
-                self.error(*span, message, "list one for each element, or one for all");
+            let member = &self.model[id];
+            if let (Err(error), []) = (member.count_elements(&member.dimensions), &member.size_properties[..]) {
+                self.report(error);
             }
         }
     }

@@ -6,7 +6,7 @@ use base::Diagnostic;
 use super::classifiers::{CONTRACTS, annex_body};
 use super::{NO_PACKAGE, Node, Resolver, Scope, is_readable};
 use crate::Name;
-use crate::classifier::{Package, PackageId};
+use crate::classifier::{Origin, Package, PackageId};
 use crate::findings::Cause;
 
 impl<'t> Resolver<'t> {
@@ -41,8 +41,8 @@ impl<'t> Resolver<'t> {
         let earlier = self.model.package_by_name.get(&name.key).copied();
         let package = match earlier {
             Some(id) if sections().any(|(_, private)| self.sections.contains(&(id, private))) => {
-                let help = "name the files of one project only, or rename one of the two";
-                return self.error(name.span, format!("package `{name}` is declared twice"), help);
+                let first = self.model.packages[id.index()].name.as_ref().map(|first| first.span);
+                return self.declared_twice("package", &name, first);
             }
             Some(id) => id,
             None => self.add_package(Some(name)),
@@ -53,6 +53,16 @@ impl<'t> Resolver<'t> {
             self.sections.insert((package, private));
             self.declare_section(section, private);
         }
+    }
+
+    /// It is no error in a file that was found for the sake of another name.
+    pub(super) fn declared_twice(&mut self, what: &str, name: &Name, first: Option<base::Span>) {
+        if self.model.origin(name.span) == Origin::Imported {
+            let message = format!("a file that a `with` leads to has a {what} `{name}` too, which is left out");
+            return self.report(Diagnostic::warning(message).at(first));
+        }
+        let help = "name the files of one project only, or rename one of the two";
+        self.error(name.span, format!("{what} `{name}` is declared twice"), help);
     }
 
     pub(super) fn declare_section(&mut self, section: Node<'t>, private: bool) {

@@ -38,13 +38,15 @@ impl<'t> Resolver<'t> {
     pub(super) fn declare_property_set(&mut self, node: Node<'t>, name: Node<'t>) {
         let set = self.name(name);
         self.check_end(node, &set);
-        let earlier = self.model.sets.by_name.remove(&set.key);
-        let twice = earlier.as_ref().is_some_and(|earlier| self.model.origin(earlier.name.span) != Origin::BuiltIn);
-        let mut definitions = earlier.map(|earlier| earlier.definitions).unwrap_or_default();
-        if twice {
-            let help = "name the files of one project only, or rename one of the two";
-            self.error(set.span, format!("property set `{set}` is declared twice"), help);
+        let first = self.model.sets.by_name.get(&set.key).map(|first| first.name.span);
+        if first.is_some_and(|first| self.model.origin(first) != Origin::BuiltIn) {
+            self.declared_twice("property set", &set, first);
+            if self.model.origin(set.span) == Origin::Imported {
+                return;
+            }
         }
+        let earlier = self.model.sets.by_name.remove(&set.key);
+        let mut definitions = earlier.map(|earlier| earlier.definitions).unwrap_or_default();
         // A package with no name holds what the set imports.
         self.scope = Scope { package: self.add_package(None), classifier: None, set: Some(set.key) };
         self.declare_section(node, false);

@@ -140,6 +140,9 @@ impl<'t> Resolver<'t> {
         }
         let Some(id) = self.definition(node, DefinitionKind::Constant) else { return Ok(Value::Unknown) };
         if self.model.definition(id).kind == DefinitionKind::Property {
+            if matches!(ty, Type::Number { real: false, units: None, .. }) {
+                self.model.sizing.insert(id);
+            }
             return Ok(Value::Property(id));
         }
         let value = self.constant_value(id);

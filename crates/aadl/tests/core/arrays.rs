@@ -112,6 +112,5 @@ fn a_property_gives_the_size() {
         model_of(&["property set S is Count: aadlinteger => 2 applies to (system); end S;", &package])
     };
     assert_eq!(instance(&model("r: system Row.two; s: system Row.five;")).components().len(), 1 + 3 + 6);
-    assert_refused(&model("r: system Row.two {S::Count => 3;};"), "which sizes the array `a`");
     assert_refused(&model("r: system Leaf [S::Count]; properties S::Count => 0;"), "set `Count` to a number from 1");
 }

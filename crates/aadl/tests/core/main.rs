@@ -1,11 +1,13 @@
 //! The core language, from text to diagnostics and instances.
 
 mod arrays;
+mod binding;
 mod connections;
 mod limits;
 mod lint;
 mod names;
 mod properties;
+mod sizes;
 
 use aadl::{End, Instance, Library, Model};
 use base::{Diagnostic, Sources};
