@@ -9,9 +9,9 @@ mod stopping;
 use std::io::IsTerminal;
 use std::process::ExitCode;
 
-use arguments::{Command, Invocation, Simulate};
+use arguments::{Command, Formula, Invocation, Simulate};
 use progress::ProgressLine;
-use workspace::{Input, Report, Request, Search};
+use workspace::{Input, Question, Report, Request, Search};
 
 fn main() -> ExitCode {
     let invocation = match Invocation::parse() {
@@ -53,17 +53,33 @@ fn run(invocation: &Invocation) -> Report {
                 to: to.clone(),
             })
         }
+        Command::Contracts(contracts) => {
+            searching(&contracts.model.input(), contracts.search.search(), invocation.json, |search| {
+                Request::Contracts(search, contracts.options())
+            })
+        }
+        Command::Valid(formula) => ask(&Question::Valid, formula, invocation.json),
+        Command::Sat(formula) => ask(&Question::Satisfiable, formula, invocation.json),
+        Command::Translate { formula, output } => ask(&Question::Automaton(output.clone()), formula, invocation.json),
         Command::Simulate(options) => simulate(options, invocation.json),
     }
 }
 
+fn ask(question: &Question, formula: &Formula, json: bool) -> Report {
+    watched(formula.limits.search(), json, |search| workspace::ask(question, &formula.asked(), &search))
+}
+
+fn searching(input: &Input, search: Search, json: bool, request: impl FnOnce(Search) -> Request) -> Report {
+    watched(search, json, |search| workspace::run(input, &request(search)))
+}
+
 /// Runs a search that shows its progress and that Ctrl-C can stop.
-fn searching(input: &Input, mut search: Search, json: bool, request: impl FnOnce(Search) -> Request) -> Report {
+fn watched(mut search: Search, json: bool, job: impl FnOnce(Search) -> Report) -> Report {
     stopping::on_interrupt(&search.budget);
     let stand_down = stopping::watch(search.budget.clone(), json);
     search.on_start = Some(stand_down.clone());
     let line = ProgressLine::attach(&mut search.budget);
-    let report = workspace::run(input, &request(search));
+    let report = job(search);
     stand_down();
     line.clear();
     report

@@ -7,7 +7,7 @@ use anstream::stream::RawStream;
 use anstream::{AutoStream, ColorChoice};
 use base::Diagnostic;
 use render::{Text, harmless};
-use workspace::{Report, Verdict};
+use workspace::{Report, Verdict, folder_of, write_whole};
 
 const FAILS: u8 = 1;
 const REFUSED: u8 = 2;
@@ -57,10 +57,6 @@ pub fn usage(error: &clap::Error) -> u8 {
     REFUSED
 }
 
-fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
 fn unwritable(path: &Path, cause: impl std::fmt::Display) -> Diagnostic {
     Diagnostic::error(format!("cannot write the trace to `{}`: {cause}", path.display()))
 }
@@ -87,18 +83,7 @@ pub fn save_trace(report: &mut Report, path: &Path) {
         report.diagnostics.push(Diagnostic::warning(format!("no result has a trace, so `{}` {fate}", path.display())));
         return;
     };
-    let save = || -> io::Result<()> {
-        // Through a link, the file that it points to is replaced.
-        let target = path.canonicalize().unwrap_or_else(|_| path.into());
-        let create = |draft: &Path| std::fs::File::create_new(draft);
-        let mut draft = BufWriter::new(tempfile::Builder::new().make_in(folder_of(&target), create)?);
-        report.write_trace(result, &mut draft)?;
-        let draft = draft.into_inner()?;
-        draft.as_file().sync_all()?;
-        draft.persist(target)?;
-        Ok(())
-    };
-    if let Err(error) = save() {
+    if let Err(error) = write_whole(path, |mut out| report.write_trace(result, &mut out)) {
         report.diagnostics.insert(0, unwritable(path, error));
     }
 }

@@ -12,7 +12,7 @@ fn shell(desk: &Desk, line: &str) -> String {
     let folder = Path::new(BINARY).parent().unwrap().display();
     let mut command = Command::new("sh");
     command.args(["-c", &format!("exec 2>&1; {line}")]).current_dir(desk.path("")).stdin(Stdio::null());
-    command.env("PATH", format!("{folder}:{}", std::env::var("PATH").unwrap())).env("NO_COLOR", "1");
+    command.env("PATH", format!("{folder}:{}", std::env::var("PATH").unwrap())).envs(desk.environment());
     String::from_utf8(command.output().unwrap().stdout).unwrap()
 }
 
@@ -26,7 +26,9 @@ fn console_blocks_show_what_their_commands_print() {
         let blocks = text.split("```console").skip(1).map(|rest| rest.split_once("\n```").unwrap().0);
         for exchange in blocks.flat_map(|block| block.split("\n$ ").skip(1)) {
             let line = exchange.lines().next().unwrap();
-            if line.contains("examples/") {
+            if line.contains("examples/")
+                || ["valid", "sat", "translate"].contains(&line.split(' ').nth(1).unwrap_or(""))
+            {
                 let found = format!("{line}\n{}", shell(&desk, line));
                 if std::env::var_os("UPDATE_DOCS").is_some() {
                     fresh = fresh.replace(&format!("$ {exchange}\n"), &format!("$ {}\n", found.trim_end()));
@@ -46,7 +48,9 @@ fn console_blocks_show_what_their_commands_print() {
 #[test]
 fn each_help_has_an_example_that_works() {
     let desk = Desk::new();
-    for command in ["", "check", "explore", "delay", "simulate", "lint", "show"] {
+    for command in
+        ["", "check", "explore", "delay", "contracts", "valid", "sat", "translate", "simulate", "lint", "show"]
+    {
         let help = desk.run(&format!("{command} --help")).out;
         let examples: Vec<_> = help.lines().filter_map(|line| line.strip_prefix("  archcheck ")).collect();
         assert!(!examples.is_empty(), "{command}");

@@ -50,6 +50,11 @@ impl Desk {
         std::fs::read_to_string(self.path(name)).unwrap()
     }
 
+    /// No colours, and a cache of its own in `cache`.
+    pub fn environment(&self) -> [(&str, PathBuf); 3] {
+        [("NO_COLOR", "1".into()), ("XDG_CACHE_HOME", self.path("cache")), ("HOME", self.path("cache"))]
+    }
+
     /// `line` is split at blanks, except between single quotes.
     pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(BINARY);
@@ -60,7 +65,7 @@ impl Desk {
                 command.args(part.split_whitespace())
             };
         }
-        command.current_dir(self.0.path()).env("NO_COLOR", "1");
+        command.current_dir(self.0.path()).envs(self.environment());
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }

@@ -3,10 +3,13 @@
 use std::io::{self, Write};
 
 use serde::Serialize;
-use workspace::{Architecture, Finding, Nanoseconds, Report, Time, Timing, Verdict, Whole};
+use workspace::{Architecture, ContractSummary, Finding, Nanoseconds, Report, Time, Timing, Verdict, Whole};
 
 use crate::diagnostics::Locator;
 use crate::text::is_harmful;
+
+/// Indentation would be most of a report with a longer run.
+const MAX_INDENTED_CYCLES: usize = 10_000;
 
 #[derive(Serialize)]
 struct Document<'a> {
@@ -20,6 +23,10 @@ struct Document<'a> {
     results: &'a [Finding],
     #[serde(flatten)]
     counts: Option<Counts>,
+    #[serde(flatten)]
+    contracts: Option<&'a ContractSummary>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    hoa: Option<&'a str>,
     #[serde(flatten)]
     instance: Option<Instance<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -90,6 +97,8 @@ pub fn json(report: &Report, out: &mut impl Write) -> io::Result<()> {
             deadlocks: counts.deadlocks.map(whole),
             complete: counts.complete,
         }),
+        contracts: report.contracts.as_ref(),
+        hoa: report.hoa.as_deref(),
         instance: report.architecture.as_ref().map(|lists| Instance {
             components: lists.components.len(),
             connections: lists.connections.len(),
@@ -100,7 +109,12 @@ pub fn json(report: &Report, out: &mut impl Write) -> io::Result<()> {
         assumptions: (report.counts.is_some() || !report.results.is_empty()).then_some(&report.assumptions),
         diagnostics: diagnostics.collect(),
     };
-    serde_json::to_writer_pretty(Escaping(&mut *out), &document)?;
+    let cycles = report.results.iter().flat_map(|result| &result.waveform).map(|wave| wave.cycles());
+    if cycles.max() > Some(MAX_INDENTED_CYCLES) {
+        serde_json::to_writer(Escaping(&mut *out), &document)?;
+    } else {
+        serde_json::to_writer_pretty(Escaping(&mut *out), &document)?;
+    }
     writeln!(out)
 }
 

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use anstyle::Style;
 use workspace::{Counts, Finding, Report, Verdict};
 
 use crate::text::{BAD, DOUBTFUL, FAINT, GOOD, STRONG, Text, count, grouped, harmless};
@@ -9,9 +10,23 @@ use crate::text::{BAD, DOUBTFUL, FAINT, GOOD, STRONG, Text, count, grouped, harm
 /// The most assumptions that are printed.
 const MAX_ASSUMPTIONS: usize = 20;
 
+pub(crate) fn look(verdict: Option<Verdict>) -> (Style, &'static str) {
+    match verdict {
+        Some(Verdict::Holds) => (GOOD, "holds"),
+        Some(Verdict::Fails) => (BAD, "fails"),
+        _ => (DOUBTFUL, "unknown"),
+    }
+}
+
 impl<W: Write> Text<W> {
     /// Everything but the diagnostics.
     pub fn results(&mut self, report: &Report) -> io::Result<()> {
+        if let Some(hoa) = &report.hoa {
+            return self.out.write_all(hoa.as_bytes());
+        }
+        if let Some(summary) = &report.contracts {
+            return self.contracts(report, summary);
+        }
         if let Some(architecture) = &report.architecture {
             self.architecture(architecture)?;
         }
@@ -44,11 +59,7 @@ impl<W: Write> Text<W> {
         let name = harmless(&result.name);
         let formula = result.formula.as_ref().map_or(String::new(), |text| format!(": {}", harmless(text)));
         let mut reason = result.reason.as_deref().map(harmless);
-        let (style, word) = match result.verdict {
-            Some(Verdict::Holds) => (GOOD, "holds"),
-            Some(Verdict::Fails) => (BAD, "fails"),
-            _ => (DOUBTFUL, "unknown"),
-        };
+        let (style, word) = look(result.verdict);
         match result.verdict {
             None => writeln!(self.out, "{}", self.paint(STRONG, name))?,
             Some(Verdict::Holds) if is_delay => {
@@ -62,10 +73,11 @@ impl<W: Write> Text<W> {
             Some(reason) => reason.split("; ").try_for_each(|part| writeln!(self.out, "  {part}"))?,
             None => {}
         }
+        result.waveform.iter().try_for_each(|wave| self.waveform(wave, "  "))?;
         result.shown_trace().map_or(Ok(()), |trace| self.trace(trace, result.verdict.is_none()))
     }
 
-    fn assumptions(&mut self, assumptions: &[String]) -> io::Result<()> {
+    pub(crate) fn assumptions(&mut self, assumptions: &[String]) -> io::Result<()> {
         for assumption in assumptions.iter().take(MAX_ASSUMPTIONS) {
             writeln!(self.out, "{}  {}", self.paint(FAINT, "assumes"), harmless(assumption))?;
         }

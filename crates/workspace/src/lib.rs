@@ -10,9 +10,11 @@
 
 mod bind;
 mod check;
+mod contracts;
 mod coverage;
 mod delay;
 mod finder;
+mod formula;
 mod job;
 mod lint;
 mod load;
@@ -25,11 +27,17 @@ mod request;
 mod show;
 mod simulation;
 mod trace;
+mod waveform;
+mod whole_file;
 
+pub use self::contracts::{Clause, ContractOptions, ContractSummary, Grouping, Obligation, ObligationKind, PaperRule};
+pub use formula::{Question, ask};
 pub use report::{Architecture, Component, Connection, Counts, Delay, Feature, Finding, Report, Verdict};
 pub use request::{Asked, Execution, Input, Request, Search, Timing};
 pub use simulation::{Offer, Simulation, simulate};
 pub use trace::{Action, Change, Ending, Nanoseconds, Step, Time, Trace, Value, Values, Whole};
+pub use waveform::Waveform;
+pub use whole_file::{folder_of, write_whole};
 
 /// Never fails: whatever goes wrong is in the report.
 pub fn run(input: &Input, request: &Request) -> Report {
@@ -38,6 +46,7 @@ pub fn run(input: &Input, request: &Request) -> Report {
         Request::Show => show::show(input, report),
         Request::Explore(search) => check::explore(input, search, report),
         Request::Check(search, asked) => check::check(input, search, asked, report),
+        Request::Contracts(search, options) => contracts::contracts(input, search, options, report),
         Request::Delay { search, from, to } => delay::delay(input, search, from.as_deref(), to, report),
     })
 }

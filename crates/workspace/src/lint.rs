@@ -18,6 +18,7 @@ pub(crate) fn lint(input: &Input, syntax_only: bool, report: &mut Report) -> Don
     report.diagnostics.extend(given.files.iter().flat_map(|file| file.syntax.diagnostics.clone()));
     if syntax_only {
         report.diagnostics.extend(given.files.iter().flat_map(|file| aadl_syntax::behavior::diagnostics(&file.tree)));
+        report.diagnostics.extend(given.files.iter().flat_map(|file| crate::contracts::syntax_errors(&file.tree)));
         return Ok(());
     }
     let loaded = given.resolve(&input.libraries, report);
@@ -26,6 +27,7 @@ pub(crate) fn lint(input: &Input, syntax_only: bool, report: &mut Report) -> Don
     loaded.report_syntax(&used, report);
     report.diagnostics.extend(model.lint());
     report.diagnostics.extend(aadl::behavior::check(model, &used));
+    report.diagnostics.extend(contracts::lint(model));
 
     let annexes = used.iter().flat_map(|&id| &model[id].annexes);
     let declared: Vec<_> = annexes.filter(|annex| annex.kind == AnnexKind::Properties).collect();

@@ -3,7 +3,7 @@
 use base::{Diagnostic, Sources, Stop};
 use serde::Serialize;
 
-use crate::{Timing, Trace};
+use crate::{ContractSummary, Obligation, Timing, Trace, Waveform};
 
 #[derive(Debug, Default)]
 pub struct Report {
@@ -15,6 +15,9 @@ pub struct Report {
     pub counts: Option<Counts>,
     pub architecture: Option<Architecture>,
     pub delay: Option<Delay>,
+    pub contracts: Option<ContractSummary>,
+    /// The automaton of a formula.
+    pub hoa: Option<String>,
     /// How many files `lint` was given.
     pub linted: Option<usize>,
     /// What the results rest on, beyond the model.
@@ -47,8 +50,13 @@ pub struct Finding {
     pub verdict: Option<Verdict>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    #[serde(flatten)]
+    pub obligation: Option<Obligation>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trace: Option<Trace>,
+    /// What a formula or a contract has in place of a trace.
+    #[serde(rename = "trace", skip_serializing_if = "Option::is_none")]
+    pub waveform: Option<Waveform>,
     /// It fails only because a later result does, whose trace tells more.
     #[serde(skip)]
     pub(crate) is_consequence: bool,

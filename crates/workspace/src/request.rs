@@ -6,6 +6,8 @@ use std::sync::Arc;
 use base::Budget;
 use serde::{Deserialize, Serialize};
 
+use crate::ContractOptions;
+
 /// Where a model comes from.
 #[derive(Clone, Debug, Default)]
 pub struct Input {
@@ -33,6 +35,16 @@ pub enum Timing {
     Deadline,
     Instant,
     Untimed,
+}
+
+impl From<Timing> for aadl::behavior::Timing {
+    fn from(timing: Timing) -> Self {
+        match timing {
+            Timing::Deadline => Self::Deadline,
+            Timing::Instant => Self::Instant,
+            Timing::Untimed => Self::Untimed,
+        }
+    }
 }
 
 /// What a search may use.
@@ -65,6 +77,8 @@ pub enum Request {
     Explore(Search),
     /// With nothing asked, it checks the model's own properties, or else for deadlock.
     Check(Search, Vec<Asked>),
+    /// Proves the obligations of the AGCL annexes.
+    Contracts(Search, ContractOptions),
     /// Finds the least and the greatest time from one condition, or the start, to another.
     Delay { search: Search, from: Option<String>, to: String },
 }

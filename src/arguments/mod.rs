@@ -1,11 +1,14 @@
 //! The command line.
 
+mod linear;
+
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use base::Budget;
 use clap::builder::RangedU64ValueParser;
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
+pub use linear::{Contracts, Formula};
 use workspace::{Asked, Input};
 
 const MAX_WALK: u64 = workspace::Simulation::MAX_WALK as u64;
@@ -86,6 +89,27 @@ Example:
         #[command(flatten)]
         search: Search,
     },
+    /// Prove the assume/guarantee contracts in a model's AGCL annexes
+    #[command(after_help = "\
+Examples:
+  archcheck contracts examples/client_server.aadl
+  archcheck contracts examples/client_server.aadl --viewpoint safety --emit-smv smv")]
+    Contracts(Contracts),
+    /// Decide whether an LTL or PSL formula is true on every run
+    #[command(after_help = "Example:\n  archcheck valid 'G (a -> X b) -> G (a -> F b)'")]
+    Valid(Formula),
+    /// Decide whether an LTL or PSL formula is true on some run
+    #[command(after_help = "Example:\n  archcheck sat 'G F a & G (a -> X !a)'")]
+    Sat(Formula),
+    /// Write the automaton of an LTL or PSL formula, in HOA
+    #[command(after_help = "Example:\n  archcheck translate 'G (a -> F b)'")]
+    Translate {
+        #[command(flatten)]
+        formula: Formula,
+        /// Write it to this file [default: standard output]
+        #[arg(short, long, value_name = "FILE")]
+        output: Option<PathBuf>,
+    },
     /// Step through a run: by hand, at random, or along a saved trace
     #[command(after_help = "\
 Examples:
@@ -149,21 +173,27 @@ enum Engine {
 }
 
 #[derive(Args)]
-pub struct Search {
-    #[command(flatten)]
-    execution: Execution,
+pub struct Limits {
     /// How many threads search [default: one for each core]
     #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=1024))]
     threads: Option<usize>,
-    /// The engine; `auto` takes the explicit one
-    #[arg(long, default_value = "auto")]
-    engine: Engine,
     /// Stop with `unknown` after this long, such as 30s or 5min
     #[arg(long, value_name = "TIME", value_parser = duration)]
     timeout: Option<Duration>,
     /// Stop with `unknown` at this much memory, such as 4GiB [default: most of what is free]
     #[arg(long, value_name = "SIZE", value_parser = size)]
     max_memory: Option<u64>,
+}
+
+#[derive(Args)]
+pub struct Search {
+    #[command(flatten)]
+    execution: Execution,
+    #[command(flatten)]
+    limits: Limits,
+    /// The engine; `auto` takes the explicit one
+    #[arg(long, default_value = "auto")]
+    engine: Engine,
     /// Stop with `unknown` at this many states
     #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<u64>::new().range(1..))]
     max_states: Option<u64>,
@@ -246,10 +276,21 @@ impl Execution {
     }
 }
 
+impl Limits {
+    pub fn search(&self) -> workspace::Search {
+        let Self { threads, timeout, max_memory } = *self;
+        workspace::Search { threads, budget: Budget { timeout, max_memory, ..Budget::default() }, ..Default::default() }
+    }
+}
+
 impl Search {
     pub fn search(&self) -> workspace::Search {
-        let Self { threads, timeout, max_memory, max_states, engine: Engine::Auto | Engine::Explicit, .. } = *self;
-        let budget = Budget { timeout, max_memory, max_states, ..Budget::default() };
-        workspace::Search { execution: self.execution.execution(), threads, budget, fair: false, on_start: None }
+        let Self { max_states, engine: Engine::Auto | Engine::Explicit, .. } = *self;
+        let search = self.limits.search();
+        workspace::Search {
+            execution: self.execution.execution(),
+            budget: Budget { max_states, ..search.budget },
+            ..search
+        }
     }
 }

@@ -1,0 +1,26 @@
+//! Output files, which appear whole or not at all.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// If anything fails, an older file at `path` is left as it was.
+pub fn write_whole(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    // Through a link, the file that it points to is replaced.
+    let target = path.canonicalize().unwrap_or_else(|_| path.into());
+    if target.exists() && !target.is_file() {
+        return Err(io::Error::other("it is not a plain file"));
+    }
+    let draft = tempfile::Builder::new().make_in(folder_of(&target), |draft| File::create_new(draft));
+    // The name of the draft means nothing to the user.
+    let mut draft = BufWriter::new(draft.map_err(|error| io::Error::from(error.kind()))?);
+    fill(&mut draft)?;
+    let draft = draft.into_inner()?;
+    draft.as_file().sync_all()?;
+    draft.persist(target)?;
+    Ok(())
+}
