@@ -82,6 +82,10 @@ fn data_is_read_whole() {
         ("x<-1_000", "Less(x -1000)"),
         ("a - b - c * 2 mod 3 >= 1.5e1", "AtLeast(Subtract(Subtract(a b) Modulo(Multiply(c 2) 3)) 15.0)"),
         ("m != \"off\" -- a comment", "Unequal(m \"off\")"),
+        (
+            "cash.0101 | \"a b\".idle // a comment\n | c.\"got it\" | c.1a | c.s''",
+            "or(cash.0101 a b.idle c.got it c.1a c.s'')",
+        ),
         ("AF<=50ms a", "AF50000000000(a)"),
         ("exists eventually <= 0.3 SEC a", "EF300000000000(a)"),
     ]);
@@ -121,6 +125,7 @@ fn what_is_not_ctl_is_refused_by_name() {
         ("AF<50ms a", "expected `<=`", "AF<=50ms"),
         ("AF<=50 a", "unit", "ms"),
         ("1 < x < 3", "chain", "and"),
+        ("AG p'count > 0", "expected an operator", "`p_count`"),
         ("ag a", "expected an operator", "`AG`"),
         ("all globl a", "expected `global`", "`global`"),
     ];
@@ -162,7 +167,7 @@ fn depth_is_limited_but_length_is_not() {
 
 #[test]
 fn random_tokens_give_a_formula_or_an_error() {
-    let words: Vec<_> = "A E AG F U [ ] ( ) a . 1 <= ms - ! and -> ; : \" é all global property".split(' ').collect();
+    let words: Vec<_> = "A E AG F U [ ] ( ) a . 1 <= ms - ! and -> ; : \" é all global property { } [* [-> X! next_a until! |-> @ , * in enabled GF never S .. '".split(' ').collect();
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..20_000 {
         let text: String = (0..random.usize(..9)).map(|_| format!("{} ", random.choice(&words).unwrap())).collect();

@@ -38,12 +38,14 @@ pub(super) struct Sequences {
     moves: FxHashMap<Sequence, Moves>,
     outlines: FxHashMap<Sequence, Sequence>,
     can_end: FxHashMap<Sequence, bool>,
+    /// The guards that wait for a tick.
+    waits: FxHashSet<Ltl>,
 }
 
 impl Default for Sequences {
     fn default() -> Self {
-        let (terms, ids, moves, outlines, can_end) = Default::default();
-        let mut sequences = Self { terms, ids, moves, outlines, can_end };
+        let (terms, ids, moves, outlines, can_end, waits) = Default::default();
+        let mut sequences = Self { terms, ids, moves, outlines, can_end, waits };
         sequences.add(Term::Empty);
         sequences.add(Term::Union(Vec::new()));
         sequences.tick(Ltl::TRUE, Ltl::TRUE);
@@ -83,6 +85,7 @@ impl Sequences {
     }
 
     pub fn tick(&mut self, clock: Ltl, condition: Ltl) -> Sequence {
+        self.waits.extend((clock.unsigned() != Ltl::TRUE).then_some(!clock));
         self.add(Term::Tick { clock, condition })
     }
 
@@ -105,7 +108,14 @@ impl Sequences {
         if a <= NOTHING || b <= NOTHING { NOTHING } else { self.add(Term::Fusion(a, b)) }
     }
 
-    pub fn union(&mut self, mut parts: Vec<Sequence>) -> Sequence {
+    pub fn union(&mut self, given: Vec<Sequence>) -> Sequence {
+        let mut parts = Vec::new();
+        for part in given {
+            match &self.terms[part.index()].0 {
+                Term::Union(inner) => parts.extend(inner),
+                _ => parts.push(part),
+            }
+        }
         parts.sort_unstable();
         parts.dedup();
         if let [only] = parts[..] { only } else { self.add(Term::Union(parts)) }
@@ -199,6 +209,13 @@ impl Sequences {
         // Terms can be far deeper than what was written, as in a long row of optional parts.
         let found = base::limits::with_deep_stack(|| self.derive(sequence, formulas, fuel))?;
         spend(fuel, found.len() + 1)?;
+        // Choosing only once the tick has come keeps the waiting in one state, whose loop is a plain until.
+        let (mut waiting, mut found): (Vec<_>, _) =
+            found.into_iter().partition(|(_, guard)| self.waits.contains(guard));
+        waiting.sort_by_key(|&(_, guard)| guard);
+        for same in waiting.chunk_by(|a, b| a.1 == b.1) {
+            found.push((self.union(same.iter().map(|&(rest, _)| rest).collect()), same[0].1));
+        }
         let moves: Moves = merged(found, formulas).into();
         self.moves.insert(sequence, moves.clone());
         Ok(moves)

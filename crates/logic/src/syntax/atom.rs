@@ -15,12 +15,29 @@ impl Parser<'_> {
         )
     }
 
+    /// One part of a path. The states and actions of automata have names such as `0101`, `1a`, `s'` and `"got it"`.
+    fn part(&mut self) -> Parsed<String> {
+        match self.peek(0).kind {
+            Kind::Text => return Ok(self.bump().text.trim_matches('"').into()),
+            Kind::Word | Kind::Number => {}
+            _ => return Err(self.expected("a name")),
+        }
+        let mut part = self.bump().text.to_owned();
+        while self.touches(0)
+            && (matches!(self.peek(0).kind, Kind::Word | Kind::Number)
+                || self.peek(0).text == "'" && !self.peek(1).is("count"))
+        {
+            part += self.bump().text;
+        }
+        Ok(part)
+    }
+
     pub fn name(&mut self) -> Parsed<String> {
-        let mut name = self.bump().text.to_owned();
+        let mut name = self.part()?;
         loop {
             if self.eat(Kind::Dot) {
                 name.push('.');
-                name += self.expect(Kind::Word, "a name")?.text;
+                name += &self.part()?;
             } else if self.peek(1).kind == Kind::Colon && self.eat(Kind::Colon) {
                 self.bump();
                 name += "::";
@@ -56,9 +73,7 @@ impl Parser<'_> {
     fn word(&mut self, wanted: &str) -> Parsed<(String, Span)> {
         let first = self.peek(0);
         let text = match first.kind {
-            Kind::Word => self.name()?,
-            Kind::Text => self.bump().text.trim_matches('"').into(),
-            Kind::Number => self.bump().text.replace('_', ""),
+            Kind::Word | Kind::Text | Kind::Number => self.name()?,
             MINUS if self.peek(1).kind == Kind::Number => {
                 self.bump();
                 format!("-{}", self.word(wanted)?.0)
@@ -107,7 +122,9 @@ impl Parser<'_> {
         let mut signal = None;
         if self.at_signal()? {
             self.bump();
-            signal = Some(self.word("a signal")?);
+            let is_number = matches!(self.peek(0).kind, Kind::Number | MINUS);
+            let (text, span) = self.word("a signal")?;
+            signal = Some((if is_number { text.replace('_', "") } else { text }, span));
         }
         Ok(Node::Port(Box::new(Port { is_input, name, name_span, signal })))
     }

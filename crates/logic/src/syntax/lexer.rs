@@ -116,7 +116,7 @@ pub(super) fn tokens(text: &str, span: Span) -> Vec<Token<'_>> {
     let mut rest = &text[span.range()];
     loop {
         rest = rest.trim_start();
-        if rest.starts_with("--") {
+        if rest.starts_with("--") || rest.starts_with("//") {
             rest = rest.trim_start_matches(|c| c != '\n' && c != '\r');
             continue;
         }

@@ -58,6 +58,7 @@ impl Parser<'_> {
             Kind::OpenBracket if self.at_repetition(0) => return self.sequence_operand(),
             Kind::Modal => self.operator()?,
             Kind::Number => number(self.bump())?,
+            Kind::Text if self.continues_name(1) => Node::Name(self.name()?),
             Kind::Text => Node::Text(self.bump().text.trim_matches('"').into()),
             MINUS => {
                 self.bump();

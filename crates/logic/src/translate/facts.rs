@@ -23,6 +23,13 @@ pub(super) struct Class {
     atoms: u64,
 }
 
+impl Class {
+    /// Whether it has the same value in every cycle, as `G F a` has.
+    pub fn is_distant(self) -> bool {
+        self.eventual && self.universal
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Facts {
     classes: FxHashMap<Ltl, Class>,

@@ -2,7 +2,7 @@
 
 use base::Stop;
 
-use super::bdd::Bdds;
+use super::bdd::{Bdd, Bdds};
 use super::label::{Label, merge};
 use crate::graph::{Components, components};
 
@@ -49,6 +49,13 @@ impl Machine {
 
     pub fn reduce(&mut self, bdds: &mut Bdds<'_>) -> Result<(), Stop> {
         self.merge_bisimilar(bdds)?;
-        self.use_simulation(bdds)
+        if self.is_deterministic(bdds) { bdds.meter.step() } else { self.use_simulation(bdds) }
+    }
+
+    /// If so, simulation finds no more than bisimulation.
+    fn is_deterministic(&self, bdds: &mut Bdds<'_>) -> bool {
+        let mut add =
+            |taken, (_, label): &(_, Label)| bdds.implies(taken, !label.guard).then(|| bdds.or(taken, label.guard));
+        self.states.iter().all(|edges| edges.iter().try_fold(Bdd::FALSE, &mut add).is_some())
     }
 }

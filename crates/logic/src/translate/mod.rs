@@ -4,6 +4,7 @@ mod acceptance;
 mod bdd;
 mod bisimulation;
 mod cubes;
+mod defer;
 mod expansion;
 mod facts;
 mod label;
@@ -30,6 +31,7 @@ pub fn translate(formulas: &mut Formulas, formula: Ltl, budget: &Budget) -> Resu
     let mut facts = Facts::default();
     let mut meter = Meter::new(budget);
     let formula = rewrite::simplified(formulas, &mut facts, &mut meter, formula)?;
+    let formula = defer::deferred(formulas, &mut facts, formula);
     let mut bdds = Bdds::new(meter);
     let mut machine = tableau::build(formulas, &mut facts, &mut bdds, formula)?;
     machine.trim(&mut bdds)?;

@@ -18,7 +18,8 @@ pub(super) fn simplified(
     meter: &mut Meter<'_>,
     formula: Ltl,
 ) -> Result<Ltl, Stop> {
-    Rewriter { formulas, facts, meter, done: FxHashMap::default(), joined: FxHashMap::default() }.rewrite(formula)
+    let (done, joined, untils) = Default::default();
+    Rewriter { formulas, facts, meter, done, joined, untils }.rewrite(formula)
 }
 
 struct Rewriter<'a, 'b> {
@@ -27,6 +28,7 @@ struct Rewriter<'a, 'b> {
     meter: &'a mut Meter<'b>,
     done: FxHashMap<Ltl, Ltl>,
     joined: FxHashMap<Ltl, Ltl>,
+    untils: FxHashMap<(Ltl, Ltl), Ltl>,
 }
 
 type Rewritten = Result<Ltl, Stop>;
@@ -64,8 +66,7 @@ impl Rewriter<'_, '_> {
     }
 
     fn next(&mut self, a: Ltl) -> Ltl {
-        let class = self.class(a);
-        if class.eventual && class.universal { a } else { self.formulas.next(a) }
+        if self.class(a).is_distant() { a } else { self.formulas.next(a) }
     }
 
     fn or(&mut self, parts: Vec<Ltl>) -> Rewritten {
@@ -79,7 +80,10 @@ impl Rewriter<'_, '_> {
         }
         let Op::And(parts) = self.formulas.op(plain) else { return Ok(plain) };
         self.meter.keep(parts.len() * 64)?;
-        let parts = self.drop_implied(parts);
+        let mut parts = self.drop_implied(parts);
+        if parts.len() <= COMPARED {
+            self.strengthen(&mut parts);
+        }
         let parts = self.factor(parts)?;
         let parts = self.drop_implied(parts);
         let joined = self.formulas.and(parts);
@@ -144,7 +148,16 @@ impl Rewriter<'_, '_> {
     }
 
     fn until(&mut self, a: Ltl, b: Ltl) -> Rewritten {
+        if let Some(&known) = self.untils.get(&(a, b)) {
+            return Ok(known);
+        }
         self.meter.keep(128)?;
+        let until = self.new_until(a, b)?;
+        self.untils.insert((a, b), until);
+        Ok(until)
+    }
+
+    fn new_until(&mut self, a: Ltl, b: Ltl) -> Rewritten {
         if a == Ltl::FALSE || self.class(b).eventual || self.implies(a, b) {
             return Ok(b);
         }
@@ -162,7 +175,40 @@ impl Rewriter<'_, '_> {
                 self.or(outside)
             }
             (Op::Bool(true), Op::Release(Ltl::FALSE, kept)) => self.settles(kept),
+            (Op::Bool(true), Op::Or(parts)) => self.finally_any(parts),
             _ => Ok(self.formulas.until(a, b)),
+        }
+    }
+
+    /// `F` of a disjunction. A universal part may be simpler with an `F` of its own.
+    fn finally_any(&mut self, parts: Vec<Ltl>) -> Rewritten {
+        let (mut ways, mut rest) = (Vec::new(), Vec::new());
+        for part in parts {
+            let plain = self.formulas.finally(part);
+            let own = if self.class(part).universal { self.until(Ltl::TRUE, part)? } else { plain };
+            if own == plain { rest.push(part) } else { ways.push(own) }
+        }
+        let rest = self.formulas.or(rest);
+        if ways.is_empty() {
+            return Ok(self.formulas.finally(rest));
+        }
+        ways.push(self.until(Ltl::TRUE, rest)?);
+        self.or(ways)
+    }
+
+    /// `F a & a R b` is `a M b`, whose dual is the usual way to spell out a weak until.
+    fn strengthen(&mut self, parts: &mut Vec<Ltl>) {
+        for at in (0..parts.len()).rev() {
+            if let Op::Until(Ltl::TRUE, goal) = self.formulas.op(parts[at])
+                && let Some((other, kept)) =
+                    parts.iter().enumerate().find_map(|(other, &part)| match self.formulas.op(part) {
+                        Op::Release(end, kept) if end == goal => Some((other, kept)),
+                        _ => None,
+                    })
+            {
+                parts[other] = !self.formulas.weak_until(!goal, !kept);
+                parts.remove(at);
+            }
         }
     }
 
