@@ -1,43 +1,30 @@
-//! Parses every `.aadl` file under a folder on one thread, and prints the speed. `--errors` lists what is wrong.
+//! Parses files from memory on one thread, for `bench/aadl.py`. It prints their size in bytes, the seconds that
+//! parsing takes with annexes kept as text, and those with Behavior Annexes parsed too: the medians of 21 runs.
 //!
-//!     cargo run --release -p archcheck-aadl-syntax --example parse -- FOLDER
+//!     cargo run --release -p archcheck-aadl-syntax --example parse -- FILE...
 
-use std::path::Path;
+use std::hint::black_box;
+use std::path::PathBuf;
 use std::time::Instant;
 
 use base::{FileId, Sources};
 
-fn read(path: &Path, sources: &mut Sources, files: &mut Vec<FileId>) -> std::io::Result<()> {
-    if path.is_dir() {
-        for entry in path.read_dir()? {
-            read(&entry?.path(), sources, files)?;
-        }
-    } else if path.extension().is_some_and(|extension| extension == "aadl") {
-        files.push(sources.read(path).map_err(|error| std::io::Error::other(error.message))?);
-    }
-    Ok(())
-}
-
-fn main() -> std::io::Result<()> {
-    let folder = std::env::args().nth(1).unwrap_or(".".into());
-    let (mut sources, mut files) = (Sources::default(), Vec::new());
-    read(Path::new(&folder), &mut sources, &mut files)?;
-    let parse = |file: &FileId| aadl_syntax::parse(*file, &sources.file(*file).text).1;
-
-    if std::env::args().any(|argument| argument == "--errors") {
-        for error in files.iter().flat_map(parse) {
-            let span = error.span.expect("a syntax error has a place");
-            println!("{}:{}: {}", sources.file(span.file).name, sources.position(span).line, error.message);
-        }
-        return Ok(());
-    }
-    let megabytes = files.iter().map(|&file| sources.file(file).text.len()).sum::<usize>() as f64 / 1e6;
-    let mut seconds = [0.0; 9].map(|_| {
-        let started = Instant::now();
-        files.iter().for_each(|file| drop(parse(file)));
-        started.elapsed().as_secs_f64()
+fn main() -> Result<(), String> {
+    let mut sources = Sources::default();
+    let read = |path| sources.read(&PathBuf::from(path)).map_err(|error| error.message);
+    let files: Vec<FileId> = std::env::args_os().skip(1).map(read).collect::<Result<_, _>>()?;
+    let [core, whole] = [false, true].map(|with_annexes| {
+        let mut seconds = [(); 21].map(|()| {
+            let started = Instant::now();
+            for &file in &files {
+                let (tree, _) = black_box(aadl_syntax::parse(file, &sources.file(file).text));
+                black_box(with_annexes.then(|| aadl_syntax::behavior::diagnostics(&tree)));
+            }
+            started.elapsed().as_secs_f64()
+        });
+        seconds.sort_by(f64::total_cmp);
+        seconds[seconds.len() / 2]
     });
-    seconds.sort_by(f64::total_cmp);
-    println!("{} files, {megabytes:.1} MB: {:.0} MB/s (median of 9 runs)", files.len(), megabytes / seconds[4]);
+    println!("{} {core} {whole}", files.iter().map(|&file| sources.file(file).text.len()).sum::<usize>());
     Ok(())
 }
