@@ -24,15 +24,16 @@ use std::sync::atomic::AtomicBool;
 use base::{Budget, Stop};
 use logic::{Formulas, Lasso, Ltl};
 
-use methods::Kind;
+use methods::{Kind, Outcome};
 use pace::Pace;
 use portfolio::{Finding, Verdict};
-use prepare::Lowered;
+use prepare::{Lowered, Rewriter};
 use unfolding::Unfolding;
 
-/// The work of the first search: this much, and this much more for each literal of the unfolding.
+/// The work that a brief search may do on the whole formula, on a lemma, and besides for each literal of its clauses.
 const FIRST_FUEL: usize = 50_000;
-const FIRST_FUEL_PER_LITERAL: usize = 16;
+const LEMMA_FUEL: usize = 5_000;
+const FUEL_PER_LITERAL: usize = 16;
 
 #[derive(Clone, Default)]
 pub struct Options {
@@ -67,9 +68,13 @@ pub fn solve(formulas: &mut Formulas, formula: Ltl, options: &Options) -> Result
         return Ok(Answer::Unknown(stop));
     }
     let mut lowered = prepare::lower(formulas, formula);
-    let answer = match search_briefly(&mut lowered, &options.budget)? {
-        Some(answer) => answer,
-        None => search_in_parts(&mut lowered, options)?,
+    let answer = match search_briefly(&mut lowered.rewriter, lowered.formula, FIRST_FUEL, &options.budget)? {
+        (unfolding, Finding::Word(word)) => {
+            let lasso = words::join(&[unfolding], vec![word], &[], lowered.first_new, &options.budget);
+            lasso.map_or_else(Answer::Unknown, Answer::Satisfiable)
+        }
+        (_, Finding::NoWord) => Answer::Unsatisfiable,
+        (_, Finding::Nothing) => search_in_parts(&mut lowered, options)?,
     };
     let Answer::Satisfiable(lasso) = answer else { return Ok(answer) };
     let lasso = words::make_plain(formulas, formula, lowered.size, lasso);
@@ -80,29 +85,30 @@ pub fn solve(formulas: &mut Formulas, formula: Ltl, options: &Options) -> Result
 }
 
 /// It starts no thread and reads no clock to decide, so an easy formula gets the same lasso in every run.
-fn search_briefly(lowered: &mut Lowered, budget: &Budget) -> Result<Option<Answer>, InternalError> {
-    let formula = prepare::skip_wait(&mut lowered.rewriter, lowered.formula);
-    match formula {
-        Ltl::TRUE => return Ok(Some(Answer::Satisfiable(Lasso::new(1, 0)))),
-        Ltl::FALSE => return Ok(Some(Answer::Unsatisfiable)),
-        _ => {}
-    }
-    let (unfolding, settled) = (Unfolding::new(&lowered.rewriter.formulas, formula), AtomicBool::new(false));
+fn search_briefly(
+    rewriter: &mut Rewriter,
+    formula: Ltl,
+    fuel: usize,
+    budget: &Budget,
+) -> Result<(Unfolding, Finding), InternalError> {
+    let formula = prepare::skip_wait(rewriter, formula);
+    let (unfolding, settled) = (Unfolding::new(&rewriter.formulas, formula), AtomicBool::new(false));
     let pace = Pace::new(budget, &settled);
-    let fuel = FIRST_FUEL + FIRST_FUEL_PER_LITERAL * unfolding.size();
-    let Ok(outcome) = Kind::Ic3.start(&unfolding).run(&mut pace.with_fuel(fuel)) else { return Ok(None) };
-    Ok(match portfolio::check(outcome, &unfolding, &pace)? {
-        Finding::Word(word) => {
-            let lasso = words::join(&[unfolding], vec![word], &[], lowered.first_new, budget);
-            Some(lasso.map_or_else(Answer::Unknown, Answer::Satisfiable))
-        }
-        Finding::NoWord => Some(Answer::Unsatisfiable),
-        Finding::Nothing => None,
-    })
+    let fuel = fuel + FUEL_PER_LITERAL * unfolding.size();
+    let outcome = match formula {
+        Ltl::FALSE => Outcome::Refuted,
+        _ => Kind::Ic3.start(&unfolding).run(&mut pace.with_fuel(fuel)).unwrap_or(Outcome::GaveUp),
+    };
+    let finding = portfolio::check(outcome, &unfolding, &pace)?;
+    Ok((unfolding, finding))
 }
 
 fn search_in_parts(lowered: &mut Lowered, options: &Options) -> Result<Answer, InternalError> {
-    let cases = prepare::split(&mut lowered.rewriter, lowered.formula);
+    let formula = prepare::discharge(&mut lowered.rewriter, lowered.formula, |rewriter, question| {
+        Ok(options.budget.poll().is_ok()
+            && matches!(search_briefly(rewriter, question, LEMMA_FUEL, &options.budget)?, (_, Finding::NoWord)))
+    })?;
+    let cases = prepare::split(&mut lowered.rewriter, formula);
     let unfold = |&part: &Ltl| Unfolding::new(&lowered.rewriter.formulas, part);
     let parts: Vec<Vec<_>> = cases.iter().map(|case| case.parts.iter().map(unfold).collect()).collect();
     Ok(match portfolio::run(&parts, options)? {

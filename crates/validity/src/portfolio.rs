@@ -11,14 +11,20 @@ use logic::Lasso;
 use crate::methods::{Kind, Method, Outcome};
 use crate::pace::{Pace, Paused};
 use crate::unfolding::Unfolding;
-use crate::{InternalError, Options, proof};
+use crate::{InternalError, Options};
 
-/// Each turn of a method is twice as long as its last, between these. Memory is counted after each.
-const FIRST_TURN: Duration = Duration::from_micros(500);
-const LONGEST_TURN: Duration = Duration::from_millis(64);
+/// Each turn of a method is twice as long as its last, between these times its weight. Memory is counted after each.
+const FIRST_TURN: Duration = Duration::from_micros(250);
+const LONGEST_TURN: Duration = Duration::from_millis(32);
+
+/// Threads are started only for what takes longer than this.
+const ALONE: Duration = Duration::from_millis(1);
 
 /// Below this, it is not worth asking the system how much memory there is.
 const LITTLE_MEMORY: u64 = 1 << 24;
+
+/// The most for one task, since clauses are addressed in 32 bits.
+const MOST_MEMORY: u64 = 1 << 33;
 
 pub enum Verdict {
     /// A case, and a lasso for each of its parts.
@@ -48,7 +54,7 @@ pub fn check(outcome: Outcome, unfolding: &Unfolding, pace: &Pace) -> Result<Fin
         Outcome::Word(lasso) => Ok(Finding::Word(lasso)),
         Outcome::Refuted => Ok(Finding::NoWord),
         Outcome::GaveUp => Ok(Finding::Nothing),
-        Outcome::Trapped(traps) => match proof::confirms(unfolding, &traps, pace) {
+        Outcome::Proof(proof) => match proof.is_right(unfolding, pace) {
             Ok(true) => Ok(Finding::NoWord),
             Ok(false) => Err(InternalError("CaDiCaL does not confirm the proof of a formula".into())),
             Err(Paused) => Ok(Finding::Nothing),
@@ -92,7 +98,12 @@ impl<'a> Board<'a> {
     /// Queues a task again. While memory is short, the largest tasks go.
     fn requeue(&mut self, mut task: Task<'a>, budget: &Budget) {
         let bytes = task.method.as_ref().map_or(0, |method| method.bytes() as u64);
-        self.bytes = self.bytes - task.bytes + bytes;
+        self.bytes -= task.bytes;
+        if bytes > MOST_MEMORY {
+            self.shortage = Some(Stop::Memory(MOST_MEMORY));
+            return;
+        }
+        self.bytes += bytes;
         (task.bytes, task.turn) = (bytes, LONGEST_TURN.min(task.turn * 2));
         self.queue.push_back(task);
         while let Err(stop) = afford(self.bytes, budget)
@@ -143,7 +154,7 @@ impl<'a> Portfolio<'a> {
         let mut task = self.board().next_task()?;
         let (unfolding, pace) = (&self.cases[task.case][task.part], Pace::new(self.budget, self.settled));
         let method = task.method.get_or_insert_with(|| task.kind.start(unfolding));
-        let Ok(outcome) = method.run(&mut pace.until(Instant::now() + task.turn)) else {
+        let Ok(outcome) = method.run(&mut pace.until(Instant::now() + task.turn * task.kind.weight())) else {
             self.board().requeue(task, self.budget);
             return Some(());
         };
@@ -177,8 +188,7 @@ pub fn run(cases: &[Vec<Unfolding>], options: &Options) -> Result<Verdict, Inter
     board.result = board.verdict().map(Ok);
     let (budget, settled) = (&options.budget, &AtomicBool::new(false));
     let portfolio = Portfolio { cases, budget, settled, board: Mutex::new(board) };
-    // Threads are started only for what outlasts a first turn.
-    let alone_until = Instant::now() + FIRST_TURN;
+    let alone_until = Instant::now() + ALONE;
     while Instant::now() < alone_until && portfolio.take_turn().is_some() {}
     let waiting = Some(portfolio.board()).filter(|board| board.result.is_none()).map_or(0, |board| board.queue.len());
     let work = || while portfolio.take_turn().is_some() {};

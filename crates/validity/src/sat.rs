@@ -31,7 +31,16 @@ pub struct Sat<'a> {
 
 impl<'a> Sat<'a> {
     pub fn new() -> Self {
-        Self { solver: cadical::Solver::new(), variables: 0, literals: 0 }
+        Self::of(cadical::Solver::new())
+    }
+
+    /// Without the simplifications of its clauses, which each of many small questions would undo.
+    pub fn plain() -> Self {
+        Self::of(cadical::Solver::with_config("plain").expect("CaDiCaL has this configuration"))
+    }
+
+    fn of(solver: cadical::Solver<Alarm<'a>>) -> Self {
+        Self { solver, variables: 0, literals: 0 }
     }
 
     /// An estimate, since CaDiCaL does not tell.

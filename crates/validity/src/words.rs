@@ -45,9 +45,11 @@ pub fn join(
     }
     for (part, word) in parts.iter().zip(words) {
         for (&(atom, _), mut signal) in part.atoms.iter().zip(word.signals) {
-            budget.poll()?;
             signal.grow(cycles);
             for cycle in word.cycles..cycles {
+                if cycle.is_multiple_of(1 << 16) {
+                    budget.poll()?;
+                }
                 signal.set(cycle, signal[cycle - (word.cycles - word.loop_start)]);
             }
             put(atom, signal);

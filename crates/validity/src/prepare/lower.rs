@@ -75,6 +75,9 @@ impl Lowering<'_> {
 
     fn image(&mut self, node: Ltl, op: &Op) -> Ltl {
         match *op {
+            // These remember just that already.
+            Op::Yesterday(a) if matches!(self.source.op(a), Op::Since(..)) => self.memories[&a],
+            Op::WeakYesterday(a) if matches!(self.source.op(a), Op::Triggered(..)) => self.memories[&a],
             Op::Yesterday(a) | Op::WeakYesterday(a) => {
                 let before = self.memory(node);
                 self.remember(node, before, self.images[&a]);

@@ -2,6 +2,8 @@
 //!
 //! Nothing here recurses: operands come before their formula, so sorting the handles orders the work.
 
+mod constants;
+mod discharge;
 mod lower;
 mod rewrite;
 mod split;
@@ -9,6 +11,7 @@ mod split;
 use logic::{Formulas, Ltl, Op};
 use rustc_hash::FxHashSet;
 
+pub use discharge::discharge;
 pub use lower::{Lowered, lower};
 pub use rewrite::Rewriter;
 pub use split::{skip_wait, split};

@@ -32,9 +32,14 @@ impl Rewriter {
         self.eventual.contains(&formula)
     }
 
+    /// Whether it is known to hold in all cycles after one in which it holds.
+    pub fn is_lasting(&self, formula: Ltl) -> bool {
+        self.is_eventual(!formula)
+    }
+
     /// Whether no finite prefix has a say in it, as in `G F a`.
     fn is_timeless(&self, formula: Ltl) -> bool {
-        self.is_eventual(formula) && self.is_eventual(!formula)
+        self.is_eventual(formula) && self.is_lasting(formula)
     }
 
     /// Gives `formula` the classes that all of `parts` have.

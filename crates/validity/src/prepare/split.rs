@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use logic::{Atom, Formulas, Ltl, Op};
 use rustc_hash::FxHashMap;
 
+use super::constants::constants;
 use super::{Conjuncts, Rewriter, reachable};
 
 /// Cases may share subformulas, so each one more can cost as much as the whole formula.
@@ -36,29 +37,54 @@ pub fn split(rewriter: &mut Rewriter, formula: Ltl) -> Vec<Case> {
     cases.into_iter().map(case).collect()
 }
 
-/// Turns `G a & F b` into `G a & b`: a word of the first, cut off where `b` holds, is a word of the second.
+/// Turns `G a & F b` into `G a & b`, and `X G a & F G b` into `G a & G b`. A word of the new formula is a word of the
+/// old one, and a word of the old one has a tail that is a word of the new one.
 pub fn skip_wait(rewriter: &mut Rewriter, formula: Ltl) -> Ltl {
     let mut conjuncts = Conjuncts::of(&rewriter.formulas, formula);
-    let [mut goal] = conjuncts.initial[..] else { return formula };
-    while let Op::Until(_, b) = rewriter.formulas.op(goal) {
-        goal = b;
-    }
-    if conjuncts.initial == [goal] {
+    let awaited = |mut formula: Ltl, through_next: bool| loop {
+        match rewriter.formulas.op(formula) {
+            Op::Until(_, b) => formula = b,
+            Op::Next(a) if through_next => formula = a,
+            _ => return formula,
+        }
+    };
+    let lasting = |&part: &Ltl| Some(awaited(part, true)).filter(|&goal| rewriter.is_lasting(goal));
+    let goals = match (conjuncts.initial.iter().map(lasting).collect(), &conjuncts.initial[..]) {
+        (Some(goals), _) => goals,
+        (None, &[only]) => vec![awaited(only, false)],
+        (None, _) => return formula,
+    };
+    if conjuncts.initial == goals {
         return formula;
     }
-    conjuncts.initial = vec![goal];
+    conjuncts.initial = goals;
     conjuncts.join(rewriter)
 }
 
-/// Replaces by a constant each atom that has one sign only, or that an invariant fixes.
+/// Whether the formula waits for something that the invariants, with those it brings along, rule out.
+fn has_hopeless_goal(formulas: &Formulas, formula: Ltl) -> bool {
+    let Conjuncts { initial, invariant } = Conjuncts::of(formulas, formula);
+    let goal =
+        |&part: &Ltl| if let Op::Until(_, b) = formulas.op(part) { Some(Conjuncts::of(formulas, b)) } else { None };
+    initial.iter().filter_map(goal).take(MAX_ROUNDS).any(|goal| {
+        let known = constants(formulas, formula, &[&invariant[..], &goal.invariant].concat());
+        goal.initial.iter().any(|&part| known.contains(&!part))
+    })
+}
+
+/// Replaces by a constant each atom that has one sign only, or that the invariants fix.
 fn fix_atoms(rewriter: &mut Rewriter, mut formula: Ltl, raised: &mut Vec<Atom>) -> Ltl {
+    if has_hopeless_goal(&rewriter.formulas, formula) {
+        return Ltl::FALSE;
+    }
     for _ in 0..MAX_ROUNDS {
         formula = skip_wait(rewriter, formula);
         let nodes = reachable(&rewriter.formulas, [formula], |_| true);
         let occurs = |literal: Ltl| nodes.binary_search_by_key(&literal, |&(node, _)| node).is_ok();
         let pure = nodes.iter().filter(|(node, op)| matches!(op, Op::Literal(..)) && !occurs(!*node));
+        let known = constants(&rewriter.formulas, formula, &Conjuncts::of(&rewriter.formulas, formula).invariant);
         let mut fixed = BTreeMap::new();
-        for node in pure.map(|&(node, _)| node).chain(Conjuncts::of(&rewriter.formulas, formula).invariant) {
+        for node in pure.map(|&(node, _)| node).chain(known) {
             if let Op::Literal(atom, value) = rewriter.formulas.op(node) {
                 fixed.insert(atom, value);
             }

@@ -63,6 +63,8 @@ pub struct Stepper<'a> {
     /// Switches that are off for good, and those of them that no clause has any more.
     retired: Vec<Lit>,
     free: Vec<Lit>,
+    /// The switch of the last question. To retire it at once would undo the step that was found.
+    spent: Option<Lit>,
     scratch: Vec<Lit>,
 }
 
@@ -85,6 +87,7 @@ impl<'a> Stepper<'a> {
             work: 0,
             retired: Vec::new(),
             free: Vec::new(),
+            spent: None,
             scratch: Vec::new(),
         };
         for (index, clause) in unfolding.clauses().enumerate() {
@@ -129,6 +132,9 @@ impl<'a> Stepper<'a> {
     /// Whether there is a step that meets `duties` and `assumed`. It grants `wishes` as far as it can, in their order.
     pub fn solve(&mut self, duties: &[Duty], assumed: &[Lit], wishes: &[Lit], pace: &mut Pace) -> Result<bool, Paused> {
         self.backtrack(0);
+        if let Some(switch) = self.spent.take() {
+            self.retire(switch);
+        }
         self.core.clear();
         pace.spend(std::mem::take(&mut self.work) + duties.len() + assumed.len() + wishes.len() + 8)?;
         let (mut conflicts, mut restart) = (0, PATIENCE);
@@ -158,6 +164,27 @@ impl<'a> Stepper<'a> {
             self.levels.push((self.trail.len(), before));
             self.assign(choice, None);
         }
+    }
+
+    /// Like [`Self::solve`], for a step in which no row of `forbidden` is all true. Their literals are positive.
+    pub fn solve_without(
+        &mut self,
+        duties: &[Duty],
+        forbidden: &[Vec<Lit>],
+        assumed: &[Lit],
+        wishes: &[Lit],
+        pace: &mut Pace,
+    ) -> Result<bool, Paused> {
+        if forbidden.is_empty() {
+            return self.solve(duties, assumed, wishes, pace);
+        }
+        let switch = self.switch();
+        for row in forbidden {
+            self.add(row.iter().chain([&switch]).map(|&lit| !lit));
+        }
+        let found = self.solve(duties, &[&[switch], assumed].concat(), wishes, pace);
+        self.spent = Some(switch);
+        found
     }
 
     /// The step that was just found.

@@ -43,6 +43,26 @@ fn counter(formulas: &mut Formulas, width: usize) -> (Ltl, Ltl) {
     (formulas.and(parts), carry)
 }
 
+/// Senders that take turns, each of which must send again within `deadline` cycles.
+pub fn shared_bus(formulas: &mut Formulas, senders: usize, deadline: usize) -> Ltl {
+    let (senders, mut rules) = (atoms(formulas, senders), Vec::new());
+    for (index, &sender) in senders.iter().enumerate() {
+        let later: Vec<_> = (1..=deadline).map(|delay| delayed(formulas, sender, delay)).collect();
+        let again = formulas.or(later);
+        rules.extend([always_implies(formulas, sender, again), response(formulas, Ltl::TRUE, sender)]);
+        rules.extend(senders[..index].iter().map(|&other| always_implies(formulas, sender, !other)));
+    }
+    formulas.and(rules)
+}
+
+#[test]
+fn a_bus_serves_no_more_senders_than_their_deadline_has_cycles() {
+    let mut formulas = Formulas::default();
+    let (full, overloaded) = (shared_bus(&mut formulas, 6, 6), shared_bus(&mut formulas, 20, 19));
+    assert!(is_satisfiable(&mut formulas, full));
+    assert!(!is_satisfiable(&mut formulas, overloaded));
+}
+
 #[test]
 fn a_counter_comes_round() {
     let mut formulas = Formulas::default();
@@ -74,11 +94,31 @@ fn a_chain_of_responses_holds_unless_a_link_is_missing() {
     let stages = atoms(&mut formulas, 200);
     let mut parts: Vec<_> = stages.windows(2).map(|pair| response(&mut formulas, pair[0], pair[1])).collect();
     parts.push(!response(&mut formulas, stages[0], stages[199]));
+    parts.push(!stages[7]);
     let whole = formulas.and(parts.clone());
     assert!(!is_satisfiable(&mut formulas, whole));
     parts.remove(100);
     let broken = formulas.and(parts);
     assert!(is_satisfiable(&mut formulas, broken));
+}
+
+#[test]
+fn guarantees_that_rest_on_each_other_are_settled_in_order() {
+    let mut formulas = Formulas::default();
+    let signals = atoms(&mut formulas, 400);
+    let (requests, answers) = signals.split_at(200);
+    let served: Vec<_> = (0..200).map(|stage| response(&mut formulas, requests[stage], answers[stage])).collect();
+    let mut parts = vec![!served[0]];
+    for stage in 1..200 {
+        let down = response(&mut formulas, requests[stage - 1], requests[stage]);
+        let up = response(&mut formulas, answers[stage], answers[stage - 1]);
+        let guarantee = formulas.and([down, up]);
+        parts.push(formulas.implies(served[stage], guarantee));
+    }
+    let unfounded = formulas.and(parts);
+    assert!(is_satisfiable(&mut formulas, unfounded));
+    let founded = formulas.and([unfounded, served[199]]);
+    assert!(!is_satisfiable(&mut formulas, founded));
 }
 
 #[test]

@@ -56,17 +56,44 @@ impl Dice {
         })[0]
     }
 
-    /// Several small formulas, some of them invariants, as in a specification. About half have no word.
+    /// Several small formulas, some of them invariants, as in a specification.
     pub fn specification(&mut self, parts: usize) -> Ltl {
         let mut part = |_| {
             let size = self.rng.usize(1..6);
             let part = self.formula(size);
             let condition = self.literal();
             let rule = self.formulas.or([condition, part]);
-            if self.rng.bool() { self.formulas.globally(rule) } else { part }
+            let invariant = self.formulas.globally(rule);
+            match self.rng.u32(..5) {
+                0 | 1 => invariant,
+                2 => {
+                    let assumed = self.formula(size % 3);
+                    let assumption = self.formulas.globally(assumed);
+                    self.formulas.implies(assumption, invariant)
+                }
+                _ => part,
+            }
         };
         let parts: Vec<_> = (0..parts).map(&mut part).collect();
         self.formulas.and(parts)
+    }
+
+    /// Signals that mostly exclude each other, each with a period or a deadline of some kind.
+    pub fn tasks(&mut self) -> Ltl {
+        let Self { rng, formulas, .. } = self;
+        let signals: Vec<_> = (0..self.atoms).map(|atom| formulas.atom(Atom(atom))).collect();
+        let mut rules = Vec::new();
+        for (index, &signal) in signals.iter().enumerate() {
+            let gap = rng.usize(2..5);
+            let later: Vec<_> = (rng.usize(1..=gap)..=gap).map(|delay| delayed(formulas, signal, delay)).collect();
+            let again = formulas.or(later);
+            rules.push(formulas.or([signal.negated_if(rng.u32(..4) > 0), again]));
+            rules.extend((rng.u32(..4) > 0).then(|| formulas.finally(signal)));
+            let rivals = signals[..index].iter().filter(|_| rng.u32(..10) > 0);
+            rules.extend(rivals.map(|&rival| formulas.or([!signal, !rival])));
+        }
+        let all = formulas.and(rules);
+        formulas.globally(all)
     }
 
     pub fn word(&mut self) -> Lasso {

@@ -32,6 +32,7 @@ impl Unfolding {
 struct Node {
     /// A guess at how much it asks of the word. It only orders choices.
     cost: u32,
+    subject: Option<Atom>,
     /// Its value in every cycle, if it or its negation is an invariant.
     constant: Option<Lit>,
     now: Option<Lit>,
@@ -62,7 +63,14 @@ impl<'a> Builder<'a> {
                 Op::Release(_, b) => cost(b).saturating_add(5),
                 _ => 0,
             };
-            nodes.insert(formula, Node { cost, ..Node::default() });
+            let mut subjects =
+                formulas.operands(formula).filter(|part| part.unsigned() != Ltl::TRUE).map(|part| nodes[&part].subject);
+            let subject = match op {
+                Op::Literal(atom, _) => Some(atom),
+                _ => subjects.next().flatten().filter(|&first| subjects.all(|other| other == Some(first))),
+            };
+            drop(subjects);
+            nodes.insert(formula, Node { cost, subject, ..Node::default() });
         }
         // Should a formula and its negation both be invariants, each is still defined by its own clauses.
         for &formula in invariant.iter().chain([&Ltl::TRUE]) {
@@ -135,8 +143,9 @@ impl<'a> Builder<'a> {
         }
         let duty = Duty::at(self.unfolding.duties.len());
         let next = self.variable(Role::Leaves(duty));
+        let subject = self.node(formula).subject;
         // `Self::finish` fills in `now`. To do it here would recurse down a chain of `X`.
-        self.unfolding.duties.push(DutyLits { formula, now: Lit::TRUE, next });
+        self.unfolding.duties.push(DutyLits { formula, subject, now: Lit::TRUE, next });
         self.node(formula).duty = Some(duty);
         if let Some(opposite) = self.node(!formula).duty {
             self.add(&[!next, !self.unfolding.next(opposite)]);

@@ -67,6 +67,8 @@ pub enum Role {
 #[derive(Clone, Copy)]
 pub struct DutyLits {
     pub formula: Ltl,
+    /// Its atom, if it has just one.
+    pub subject: Option<Atom>,
     /// It is met from this cycle on.
     pub now: Lit,
     /// It is left for the next cycle.

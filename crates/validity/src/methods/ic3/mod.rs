@@ -9,72 +9,64 @@ mod frames;
 mod path;
 mod reach;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
+use super::guide::Guide;
 use super::{Method, Outcome};
 use crate::pace::{Pace, Paused};
-use crate::proof::Trap;
-use crate::step::Stepper;
+use crate::proof::{Proof, Trap};
 use crate::unfolding::{Cube, Duty, Goal, Unfolding};
 use frames::Frames;
 use path::Path;
 use reach::Reach;
 
-/// The stepper, kept out of all known traps.
-struct Guide<'a> {
-    stepper: Stepper<'a>,
-    traps: Vec<Trap>,
-    trapped: FxHashSet<Cube>,
-    bytes: usize,
-}
+/// Shrinking a cube ends once more than this many duties in a row have proved necessary.
+const MAX_FAILURES: usize = 2;
 
-impl Guide<'_> {
-    fn avoid(&mut self, mut trap: Trap) {
-        trap.cubes.retain(|cube| self.trapped.insert(cube.clone()));
-        for cube in &trap.cubes {
-            self.stepper.forbid(&[], cube);
-            self.bytes += 150 + 2 * size_of_val(&cube[..]);
-        }
-        if !trap.cubes.is_empty() {
-            self.traps.push(trap);
-        }
-    }
-
-    /// Learns from a state that the stepper has just found to have no step.
-    fn avoid_dead_end(&mut self, state: &[Duty], pace: &mut Pace) {
-        let mut cube = self.stepper.blamed(state);
-        if !self.trapped.contains(&cube) {
-            cube = shrink(cube, |fewer| {
-                Ok((!self.stepper.solve(fewer, &[], &[], pace)?).then(|| self.stepper.blamed(fewer)))
-            });
-            self.avoid(Trap { goal: None, cubes: vec![cube] });
-        }
+/// Learns from a state that the stepper has just found to have no step.
+fn avoid_dead_end(state: &[Duty], guide: &mut Guide, pace: &mut Pace) {
+    let mut cube = guide.stepper.blamed(state);
+    if !guide.knows(&cube) {
+        let stepper = &mut guide.stepper;
+        cube = shrink(cube, |fewer| Ok((!stepper.solve(fewer, &[], &[], pace)?).then(|| stepper.blamed(fewer))));
+        guide.avoid(Trap { goal: None, cubes: vec![cube] });
     }
 }
 
 /// Drops duties for as long as `attempt` returns a cube for the rest. A pause ends it with what it has.
 fn shrink(mut cube: Cube, mut attempt: impl FnMut(&[Duty]) -> Result<Option<Cube>, Paused>) -> Cube {
+    let mut failures = 0;
     for duty in cube.clone() {
         let Ok(position) = cube.binary_search(&duty) else { continue };
         let mut fewer = cube.clone();
         fewer.remove(position);
         match attempt(&fewer) {
-            Ok(Some(smaller)) => cube = smaller,
-            Ok(None) => {}
-            Err(Paused) => break,
+            Ok(Some(smaller)) => (cube, failures) = (smaller, 0),
+            Ok(None) if failures < MAX_FAILURES => failures += 1,
+            Ok(None) | Err(Paused) => break,
         }
     }
     cube
 }
 
-fn is_subset(small: &[Duty], large: &[Duty]) -> bool {
-    let mut large = large.iter();
-    small.iter().all(|duty| large.find(|&other| other >= duty) == Some(duty))
+/// A cube with one bit for each duty, modulo 64, which settles most comparisons.
+#[derive(Clone)]
+struct Signed {
+    duties: Cube,
+    signature: u64,
 }
 
-/// One bit for each duty, modulo 64. A subset has no bit that its superset lacks.
-fn signature(cube: &[Duty]) -> u64 {
-    cube.iter().fold(0, |bits, duty| bits | 1 << (duty.0 % 64))
+impl Signed {
+    fn new(duties: Cube) -> Self {
+        Self { signature: duties.iter().fold(0, |bits, duty| bits | 1 << (duty.0 % 64)), duties }
+    }
+
+    fn is_in(&self, other: &Self) -> bool {
+        let mut others = other.duties.iter();
+        self.signature & !other.signature == 0
+            && self.duties.len() <= other.duties.len()
+            && self.duties.iter().all(|duty| others.find(|&other| other >= duty) == Some(duty))
+    }
 }
 
 pub struct Ic3<'a> {
@@ -87,8 +79,7 @@ pub struct Ic3<'a> {
 
 impl<'a> Ic3<'a> {
     pub fn new(unfolding: &'a Unfolding) -> Self {
-        let guide =
-            Guide { stepper: Stepper::new(unfolding), traps: Vec::new(), trapped: FxHashSet::default(), bytes: 0 };
+        let guide = Guide::new(unfolding);
         Self { guide, path: Path::new(unfolding.initial.clone()), frames: FxHashMap::default(), reach: None }
     }
 }
@@ -109,9 +100,9 @@ impl<'a> Method<'a> for Ic3<'a> {
             let waiting = path.waiting();
             let wishes: Vec<_> = waiting.iter().map(|&goal| !unfolding.postpones(goal)).collect();
             if !guide.stepper.solve(path.state(), &[], &wishes, pace)? {
-                guide.avoid_dead_end(path.state(), pace);
+                avoid_dead_end(path.state(), guide, pace);
                 if !path.pop() {
-                    return Ok(Outcome::Trapped(std::mem::take(&mut guide.traps)));
+                    return Ok(Outcome::Proof(Proof::Traps(std::mem::take(&mut guide.traps))));
                 }
                 continue;
             }
@@ -125,7 +116,6 @@ impl<'a> Method<'a> for Ic3<'a> {
     }
 
     fn bytes(&self) -> usize {
-        // The frames hold the same cubes as the stepper's clauses.
-        2 * self.guide.stepper.bytes() + self.guide.bytes + self.path.bytes()
+        self.guide.bytes() + self.path.bytes() + self.frames.values().map(Frames::bytes).sum::<usize>()
     }
 }

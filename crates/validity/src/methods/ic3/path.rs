@@ -3,7 +3,8 @@
 use logic::{Atom, Lasso};
 use rustc_hash::FxHashMap;
 
-use super::{is_subset, signature};
+use super::Signed;
+use crate::methods::lasso_of;
 use crate::step::Step;
 use crate::unfolding::{Cube, Duty, Goal};
 
@@ -13,15 +14,14 @@ const CANDIDATES: usize = 256;
 struct Visit {
     /// The letter that led here.
     letter: Vec<Atom>,
-    state: Cube,
-    signature: u64,
+    state: Signed,
     /// The goals that were just postponed, in order, each with the first cycle of its wait.
     waiting: Vec<(Goal, usize)>,
 }
 
 impl Visit {
     fn bytes(&self) -> usize {
-        250 + size_of_val(&self.letter[..]) + 2 * size_of_val(&self.state[..]) + size_of_val(&self.waiting[..])
+        250 + size_of_val(&self.letter[..]) + 2 * size_of_val(&self.state.duties[..]) + size_of_val(&self.waiting[..])
     }
 }
 
@@ -48,7 +48,7 @@ impl Path {
     }
 
     pub fn state(&self) -> &[Duty] {
-        &self.last().state
+        &self.last().state.duties
     }
 
     /// The goals that wait, the one that has waited longest first.
@@ -61,7 +61,7 @@ impl Path {
     /// Returns the first visit of that state.
     fn enter(&mut self, letter: Vec<Atom>, state: Cube, waiting: Vec<(Goal, usize)>) -> usize {
         let first = *self.first_visits.entry(state.clone()).or_insert(self.visits.len());
-        self.visits.push(Visit { letter, signature: signature(&state), state, waiting });
+        self.visits.push(Visit { letter, state: Signed::new(state), waiting });
         self.bytes += self.last().bytes();
         first
     }
@@ -75,14 +75,9 @@ impl Path {
         let limit = waiting.iter().map(|&(_, since)| since).min().unwrap_or(cycles);
         let first = self.enter(step.letter, step.next, waiting);
         // A state that has had all of these duties has shown how to meet them.
-        let last = self.last();
-        let covers = |visit: &Visit| last.signature & !visit.signature == 0 && is_subset(&last.state, &visit.state);
         let mut candidates = (0..limit).rev().take(CANDIDATES).chain((first < limit).then_some(first));
-        let mut lasso = Lasso::new(cycles, candidates.find(|&start| covers(&self.visits[start]))?);
-        for (cycle, visit) in self.visits[1..].iter().enumerate() {
-            visit.letter.iter().for_each(|&atom| lasso.raise(atom, cycle));
-        }
-        Some(lasso)
+        let loop_start = candidates.find(|&start| self.last().state.is_in(&self.visits[start].state))?;
+        Some(lasso_of(self.visits[1..].iter().map(|visit| &visit.letter[..]), loop_start))
     }
 
     /// Takes the last step back, if there is one.
@@ -90,8 +85,8 @@ impl Path {
         let has_step = self.visits.len() > 1;
         let Some(visit) = self.visits.pop_if(|_| has_step) else { return false };
         self.bytes -= visit.bytes();
-        if self.first_visits[&visit.state] == self.visits.len() {
-            self.first_visits.remove(&visit.state);
+        if self.first_visits[&visit.state.duties] == self.visits.len() {
+            self.first_visits.remove(&visit.state.duties);
         }
         true
     }

@@ -1,10 +1,10 @@
 //! IC3 (Bradley, 2011) from one state to one goal.
 
-use super::Guide;
 use super::frames::Frames;
+use crate::methods::guide::Guide;
 use crate::pace::{Pace, Paused};
 use crate::step::Step;
-use crate::unfolding::{Cube, Duty};
+use crate::unfolding::Duty;
 
 #[derive(Default)]
 pub struct Reach {
@@ -12,8 +12,8 @@ pub struct Reach {
     bound: usize,
     /// Steps from the start, each with the level to try for the state that it leads to.
     steps: Vec<(Step, usize)>,
-    /// At the end of a round: the level whose cubes are being raised, and those yet to try.
-    raising: Option<(usize, Vec<Cube>)>,
+    /// At the end of a round: the level whose cubes are being raised, and how far that has come.
+    raising: Option<(usize, usize)>,
 }
 
 impl Reach {
@@ -33,7 +33,7 @@ impl Reach {
                 self.bound = frames.level_of(start) + 1;
             }
             let (state, level) = self.steps.last().map_or((start, self.bound), |(step, level)| (&step.next, *level));
-            let Some(lemma) = frames.refute(state, level, None, &mut guide.stepper, pace)? else {
+            let Some(lemma) = frames.refute(state, level, &mut guide.stepper, pace)? else {
                 let step = guide.stepper.step();
                 let is_reached = !step.postponed.contains(&frames.goal());
                 self.steps.push((step, level - 1));
@@ -45,7 +45,7 @@ impl Reach {
             let lemma = frames.generalise(lemma, level, &mut guide.stepper, pace);
             match (frames.record(lemma, guide), self.steps.pop()) {
                 (None, None) => return Ok(Vec::new()),
-                (Some(_), None) => self.raising = Some((1, frames.cubes(1))),
+                (Some(_), None) => self.raising = Some((1, 0)),
                 // To go on from here finds ways that are longer than the bound.
                 (Some(level), Some((step, _))) if level + 1 < self.bound => self.steps.push((step, level + 1)),
                 _ => {}
@@ -55,22 +55,14 @@ impl Reach {
 
     /// Moves cubes up a level where it can. Returns whether that has shown a trap.
     fn raise(&mut self, frames: &mut Frames, guide: &mut Guide, pace: &mut Pace) -> Result<bool, Paused> {
-        while let Some((level, cubes)) = &mut self.raising {
-            while let Some(cube) = cubes.last() {
-                if frames.has(*level, cube)
-                    && let Some(lemma) = frames.refute(cube, *level + 1, None, &mut guide.stepper, pace)?
-                {
-                    frames.record(lemma, guide);
-                }
-                cubes.pop();
-            }
+        while let Some((level, from)) = &mut self.raising {
+            frames.raise(*level, from, guide, pace)?;
             if let Some(trap) = frames.take_trap(*level, &mut guide.stepper) {
                 guide.avoid(trap);
                 return Ok(true);
             }
-            frames.tidy(*level, &mut guide.stepper);
             if *level < self.bound {
-                self.raising = Some((*level + 1, frames.cubes(*level + 1)));
+                self.raising = Some((*level + 1, 0));
             } else {
                 (self.raising, self.bound) = (None, 0);
             }
