@@ -103,6 +103,7 @@ fn names_may_look_like_operators() {
         ("all global global.next", "AG(global.next)"),
         ("E[Z U T] and AG GF and EF in and EF enabled", "and(EU(Z T) AG(GF) EF(in) EF(enabled))"),
         ("AG (X[1] and next[2] = until and never)", "AG(and(X[1] Equal(next[2] until) never))"),
+        ("E[Z U -1 < x] or A[X[1] U -1 < x]", "or(EU(Z Less(-1 x)) AU(X[1] Less(-1 x)))"),
         ("F - 1 > E", "Greater(Subtract(F 1) E)"),
     ]);
 }

@@ -134,6 +134,11 @@ impl<'t> Parser<'t> {
         opens(ahead + row) == (row % 2 == 0)
     }
 
+    /// Whether the token `ahead` can be the `U` of `A[p U q]`, so that a word of LTL before it is a name.
+    pub fn ends_side(&self, ahead: usize) -> bool {
+        self.place.until_ends && self.peek(ahead).text == "U"
+    }
+
     /// Makes a node that reaches from `start` to the last token read.
     pub fn finish(&self, node: Node, start: Span) -> Parsed {
         if let Node::Linear(op, operands) = &node {

@@ -98,13 +98,14 @@ impl Parser<'_> {
 
     fn at_operator(&self) -> bool {
         let (token, next) = (self.peek(0), self.peek(1));
-        let is_prefix = quantifier(token).is_some() || temporal(token).is_some() || is_letters(token);
+        let is_linear = (is_letters(token) || token.is("never")) && !self.ends_side(1);
+        let is_prefix = quantifier(token).is_some() || temporal(token).is_some() || is_linear;
         // `next[*2]` repeats a name, but `always [*2]` has a sequence as its operand.
         let at_bracket = next.kind == Kind::OpenBracket && !(self.at_repetition(1) && self.touches(1));
         ctl_pair(token).is_some()
             || token.is("all")
             || temporal(token).is_some() && self.at_bound(1)
-            || (is_prefix || token.is("never")) && (at_bracket || self.starts_operand(1))
+            || is_prefix && (at_bracket || self.starts_operand(1))
     }
 
     fn operator(&mut self) -> Parsed<Node> {

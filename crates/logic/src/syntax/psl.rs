@@ -49,7 +49,7 @@ impl Parser<'_> {
     pub fn at_counted(&self) -> bool {
         let (word, after) = (self.peek(0), 1 + usize::from(self.at_strength(1)));
         let at_bracket = self.peek(after).kind == Kind::OpenBracket && !self.at_repetition(after);
-        let is_name = self.continues_name(1) && !self.starts_operand(4);
+        let is_name = self.ends_side(1) || self.continues_name(1) && (self.ends_side(4) || !self.starts_operand(4));
         if word.is("next") || matches!(word.text, "X" | "F" | "G") {
             return at_bracket && !is_name;
         }

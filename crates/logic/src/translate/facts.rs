@@ -5,8 +5,8 @@ use rustc_hash::FxHashMap;
 
 use crate::{Formulas, Ltl, Op};
 
-/// How many pairs one question about an implication may look at.
-const PATIENCE: u32 = 400;
+/// How many pairs one question about an implication may look at, and how many more for each level of nesting.
+const PATIENCE: [usize; 2] = [400, 4];
 
 #[derive(Clone, Copy)]
 pub(super) struct Class {
@@ -34,7 +34,9 @@ impl Class {
 pub(super) struct Facts {
     classes: FxHashMap<Ltl, Class>,
     implied: FxHashMap<(Ltl, Ltl), bool>,
-    patience: u32,
+    patience: usize,
+    /// How many entries of `implied` the meter knows of.
+    counted: usize,
 }
 
 impl Facts {
@@ -78,12 +80,17 @@ impl Facts {
     ///
     /// Each rule also holds on a word that is cut short, so a finite word that refutes `b` refutes `a` as well.
     pub fn implies(&mut self, formulas: &Formulas, a: Ltl, b: Ltl) -> bool {
-        self.patience = PATIENCE;
+        self.patience = PATIENCE[0] + PATIENCE[1] * formulas.height(a).min(formulas.height(b));
         let answer = self.derives(formulas, a, b);
         if self.patience == 0 {
             self.implied.insert((a, b), answer);
         }
         answer
+    }
+
+    /// The memory that it has taken since the last call.
+    pub fn new_bytes(&mut self) -> usize {
+        16 * (self.implied.len() - std::mem::replace(&mut self.counted, self.implied.len()))
     }
 
     fn derives(&mut self, formulas: &Formulas, a: Ltl, b: Ltl) -> bool {

@@ -33,6 +33,10 @@ impl<'a> Meter<'a> {
     /// Counts memory that stays in use.
     pub fn keep(&mut self, bytes: usize) -> Result<(), Stop> {
         self.bytes += bytes as u64;
+        // Much memory means much work since the last step.
+        if bytes > 1 << 12 && self.stop.is_none() {
+            self.stop = self.budget.poll().err();
+        }
         self.borrow(0)
     }
 

@@ -79,7 +79,7 @@ impl Rewriter<'_, '_> {
             return Ok(known);
         }
         let Op::And(parts) = self.formulas.op(plain) else { return Ok(plain) };
-        self.meter.keep(parts.len() * 64)?;
+        self.meter.keep(parts.len() * 64 + self.facts.new_bytes())?;
         let mut parts = self.drop_implied(parts);
         if parts.len() <= COMPARED {
             self.strengthen(&mut parts);
@@ -151,7 +151,7 @@ impl Rewriter<'_, '_> {
         if let Some(&known) = self.untils.get(&(a, b)) {
             return Ok(known);
         }
-        self.meter.keep(128)?;
+        self.meter.keep(128 + self.facts.new_bytes())?;
         let until = self.new_until(a, b)?;
         self.untils.insert((a, b), until);
         Ok(until)

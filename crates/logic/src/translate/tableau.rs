@@ -99,9 +99,9 @@ impl Tableau<'_, '_> {
         if let Some(&known) = self.numbers.get(&found[..]) {
             return Ok(known);
         }
-        self.expansion.bdds.meter.keep(2 * size_of_val(&found[..]) + 128)?;
         let mut items = found.clone();
         self.drop_implied(&mut items);
+        self.expansion.bdds.meter.keep(2 * size_of_val(&found[..]) + 128 + self.expansion.facts.new_bytes())?;
         if !matches!(items.first(), Some(Item::Owes(_))) {
             // At a breakpoint, all that is open becomes owed.
             let is_least = |formula| matches!(self.expansion.formulas.op(formula), Op::Least(..));
