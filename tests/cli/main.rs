@@ -1,9 +1,12 @@
 //! The `archcheck` binary, used as people and scripts use it.
 
+mod contract_cache;
+mod contracts;
 #[cfg(unix)]
 mod docs;
 mod dve;
 mod examples;
+mod formulas;
 mod inputs;
 mod limits;
 mod linear;

@@ -114,12 +114,10 @@ impl<'m> Catalog<'m> {
                 Err(error.help("move this to an `annex AGCL` outside every component"))
             }
             Statement::Behaviour(span, clauses) => {
-                match self.declared.entry(owner).or_default().behaviour.replace(clauses) {
-                    Some(_) => Err(Diagnostic::error(format!("`{name}` has two behaviours"))
-                        .at(span)
-                        .help("join them with `&`")),
-                    None => Ok(()),
-                }
+                let behaviour = &mut self.declared.entry(owner).or_default().behaviour;
+                let error = behaviour.is_some().then(|| Diagnostic::error(format!("`{name}` has two behaviours")));
+                behaviour.get_or_insert_default().extend(clauses);
+                error.map_or(Ok(()), |error| Err(error.at(span).help("join them with `&`")))
             }
             Statement::Contract { viewpoint: word, assumption, guarantee } => {
                 let found = self.viewpoint(&word.text).map_err(|error| error.at(word.span));

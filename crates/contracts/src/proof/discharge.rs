@@ -124,7 +124,7 @@ fn counts_cycles(formulas: &Formulas, formula: Ltl) -> bool {
         if matches!(formulas.op(part), Op::Next(_) | Op::Yesterday(_) | Op::WeakYesterday(_)) {
             return true;
         }
-        pending.extend(formulas.operands(part).into_iter().filter(|&operand| seen.insert(operand)));
+        pending.extend(formulas.operands(part).filter(|&operand| seen.insert(operand)));
     }
     false
 }

@@ -8,8 +8,6 @@ mod premises;
 mod prover;
 mod response;
 mod solver;
-#[cfg(test)]
-mod tests;
 
 pub(crate) use conflict::Member;
 pub(crate) use discharge::{Consistency, Outcomes, discharge, is_usable};
