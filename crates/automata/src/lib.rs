@@ -1,6 +1,7 @@
 //! Component automata with inputs, outputs and modalities, and what can be asked of them.
 
 mod action;
+pub mod arch;
 mod automaton;
 mod builder;
 mod rows;

@@ -1,5 +1,6 @@
 //! A module for each format of another tool.
 
+pub mod coin;
 pub mod dve;
 mod guarded;
 mod monitor;

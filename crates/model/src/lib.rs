@@ -17,5 +17,5 @@ pub use network::{
 };
 pub use operator::{BinaryOp, UnaryOp};
 pub use prepare::Focus;
-pub use rule::{Choices, Label, LocalId, Modality, Place, Rule, RuleId, Stmt};
+pub use rule::{Choices, Label, LocalId, Modality, Place, Rule, RuleId, Side, Stmt};
 pub use trace::{End, Mismatch, Run, Step, Trace};

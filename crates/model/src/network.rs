@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use base::{Span, index_type};
 
-use crate::{Expr, Rule, RuleId};
+use crate::{Expr, Label, Rule, RuleId};
 
 index_type!(ComponentId);
 index_type!(SlotId);
@@ -20,6 +20,9 @@ pub struct Network {
     /// Runs once on the slots' initial values. Each of its outcomes is an initial state.
     pub start: Rule,
     pub rules: Vec<Rule>,
+    /// In a notation whose components have signatures: the labels that no rule has. One with no sender and no
+    /// receiver only makes its action known.
+    pub idle_labels: Option<Vec<Label>>,
     /// True where every component has come to a proper end, which is no deadlock. It must not be able to fail.
     pub ended: Expr,
     pub clock: Option<Clock>,
@@ -43,6 +46,7 @@ impl Network {
             slots: Vec::new(),
             start: Rule::default(),
             rules: Vec::new(),
+            idle_labels: None,
             ended: Expr::FALSE,
             clock: None,
             faults: Vec::new(),
@@ -84,6 +88,11 @@ impl Network {
 
     pub fn rule_ids(&self) -> impl DoubleEndedIterator<Item = RuleId> + use<> {
         (0..self.rules.len()).map(RuleId::at)
+    }
+
+    /// The label of each rule, and the idle ones.
+    pub fn labels(&self) -> impl Iterator<Item = &Label> {
+        self.rules.iter().map(|rule| &rule.label).chain(self.idle_labels.iter().flatten())
     }
 
     pub fn is_tick(&self, rule: RuleId) -> bool {

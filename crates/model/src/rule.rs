@@ -31,6 +31,27 @@ pub struct Label {
     /// What a trace shows, such as `Waiting -> Critical`.
     pub action: String,
     pub receiver: Option<ComponentId>,
+    /// Further senders and receivers, in a broadcast or a team. An output has all its receivers here.
+    pub others: Vec<(Side, ComponentId)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Side {
+    Sender,
+    Receiver,
+}
+
+impl Label {
+    /// A label with one party on each side.
+    pub fn new(sender: Option<ComponentId>, action: String, receiver: Option<ComponentId>) -> Self {
+        Self { sender, action, receiver, others: Vec::new() }
+    }
+
+    /// Everyone on one side, where `None` is the environment.
+    pub fn parties(&self, side: Side) -> impl Iterator<Item = Option<ComponentId>> {
+        let others = self.others.iter().filter(move |other| other.0 == side).map(|other| Some(other.1));
+        std::iter::once(if side == Side::Sender { self.sender } else { self.receiver }).chain(others)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

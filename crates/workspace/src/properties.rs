@@ -52,8 +52,12 @@ impl Written {
 
 /// A formula without its line ends and comments.
 pub(crate) fn one_line(text: &str) -> String {
-    let code = text.split(['\n', '\r']).map(|line| line.split_once("--").map_or(line, |(code, _)| code).trim());
+    let code = text.split(['\n', '\r']).map(|line| before_comment(line).trim());
     code.filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" ")
+}
+
+fn before_comment(line: &str) -> &str {
+    &line[..["--", "//"].iter().filter_map(|start| line.find(start)).min().unwrap_or(line.len())]
 }
 
 pub(crate) fn asked(asked: &[Asked], report: &mut Report) -> Vec<Written> {

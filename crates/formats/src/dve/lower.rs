@@ -159,7 +159,7 @@ impl<'t> Lowering<'t, '_> {
             guard: Expr::all(guard.cloned()),
             effect: effect.cloned().collect(),
             locals: halves[0].transfer.len() as u32,
-            label: Label { sender: components.first().copied(), action, receiver: components.last().copied() },
+            label: Label::new(components.first().copied(), action, components.last().copied()),
             components,
             span: Some(halves[0].span),
             ..Rule::default()

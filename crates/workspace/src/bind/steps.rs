@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use base::{Diagnostic, Span};
 use explicit::Observed;
 use logic::{Party, Port, Step};
-use model::{ComponentId, Label, RuleId};
+use model::{ComponentId, Label, RuleId, Side};
 
 use super::Binder;
 use crate::job::some_of;
@@ -17,20 +17,21 @@ impl Binder<'_> {
             return Some(Observed::After(tap.into()));
         }
         let network = self.network;
-        let names = |rule: RuleId| {
-            let Label { sender, action, receiver } = &network.rule(rule).label;
-            let party = if port.is_input { receiver } else { sender }.filter(|_| sender != receiver);
-            party
-                .into_iter()
-                .flat_map(move |id| [action.clone(), format!("{}.{action}", network.components[id.index()].name)])
+        let side = if port.is_input { Side::Receiver } else { Side::Sender };
+        let names = |label: &Label| -> Vec<_> {
+            let parties = label.parties(side).flatten().filter(|_| label.sender != label.receiver);
+            let qualified = |id: ComponentId| format!("{}.{}", network.components[id.index()].name, label.action);
+            parties.flat_map(|id| [label.action.clone(), qualified(id)]).collect()
         };
-        let rules: Vec<_> = network.rule_ids().filter(|&rule| names(rule).any(|name| name == port.name)).collect();
+        let is_wanted = |label: &Label| port.name.ends_with(&label.action) && names(label).contains(&port.name);
+        let rules: Vec<_> = network.rule_ids().filter(|&rule| is_wanted(&network.rule(rule).label)).collect();
         let error = match &port.signal {
             Some((_, span)) => Diagnostic::error("only the ports of an AADL model have signals").at(*span),
             None if !rules.is_empty() => return Some(Observed::Step(rules)),
+            None if network.labels().any(is_wanted) => return Some(Observed::Step(self.never(span))),
             None => {
                 let message = format!("no step {} `{}`", if port.is_input { "receives" } else { "sends" }, port.name);
-                Diagnostic::error(message).at(span).suggest(&port.name, network.rule_ids().flat_map(names))
+                Diagnostic::error(message).at(span).suggest(&port.name, network.labels().flat_map(names))
             }
         };
         self.errors.push(error);
@@ -42,8 +43,9 @@ impl Binder<'_> {
         let (senders, receivers) = (self.parties(&step.sender), self.parties(&step.receiver));
         let (senders, receivers) = (senders?, receivers?);
         let between = network.rule_ids().map(|rule| (rule, &network.rule(rule).label));
+        let has = |label: &Label, side, wanted: &BTreeSet<_>| label.parties(side).any(|party| wanted.contains(&party));
         let between: Vec<_> = between
-            .filter(|(_, label)| senders.contains(&label.sender) && receivers.contains(&label.receiver))
+            .filter(|(_, label)| has(label, Side::Sender, &senders) && has(label, Side::Receiver, &receivers))
             .collect();
         let is_wanted = |action: &str| match &step.action {
             Party::Named(name, _) => self.is_same(&squeezed(name), &squeezed(action)),
@@ -54,6 +56,16 @@ impl Binder<'_> {
             between.iter().filter(|(_, label)| is_wanted(&label.action)).map(|&(rule, _)| rule).collect();
         if !rules.is_empty() {
             return Some(rules);
+        }
+        if network.idle_labels.is_some() && !matches!(step.action, Party::Environment) {
+            let actions: BTreeSet<_> = network.labels().map(|label| label.action.as_str()).collect();
+            let unknown = |_: &_| !actions.iter().any(|action| is_wanted(action));
+            let Some(Party::Named(name, span)) = Some(&step.action).filter(unknown) else {
+                return Some(self.never(span));
+            };
+            let error = Diagnostic::error(format!("there is no action `{name}`")).at(*span);
+            self.errors.push(error.help(format!("there are {}", some_of(&actions))).suggest(name, &actions));
+            return None;
         }
         let actions: BTreeSet<_> = between.iter().map(|(_, label)| format!("\"{}\"", label.action)).collect();
         let error = Diagnostic::error("no step of the model has this label").at(span);
@@ -66,6 +78,12 @@ impl Binder<'_> {
             _ => error.help("write `*` for any action"),
         });
         None
+    }
+
+    /// A label of known components and a known action may well be asked about, though no step has it.
+    fn never(&mut self, span: Span) -> Vec<RuleId> {
+        self.errors.push(Diagnostic::warning("this is never true: no step of the model has such a label").at(span));
+        Vec::new()
     }
 
     fn is_same(&self, a: &str, b: &str) -> bool {

@@ -18,7 +18,13 @@ pub(super) fn flatten(network: &Network, search: &Search, report: &mut Report) -
         let mut builder = Builder::new(&network.name);
         add_states(network, graph, &mut builder);
         let mut actions: Vec<Option<ActionId>> = vec![None; network.rules.len()];
-        builder.infer_signature();
+        match network.idle_labels {
+            None => builder.infer_signature(),
+            Some(_) => {
+                let declared = network.labels().filter(|label| label.sender.or(label.receiver).is_some());
+                declared.for_each(|label| _ = builder.action(action(network, label)));
+            }
+        }
         builder.reserve(graph.coverage.transitions as usize);
         for source in graph.states() {
             for (id, target) in graph.edges(source) {

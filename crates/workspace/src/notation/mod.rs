@@ -1,5 +1,7 @@
 //! Picks a reader by the extension of the files, so that every command takes every notation.
 
+mod arch;
+mod coin;
 mod dve;
 mod flatten;
 mod subject;
@@ -7,6 +9,7 @@ mod subject;
 use std::path::Path;
 
 use automata::Automaton;
+use automata::arch::Hierarchy;
 use base::{Budget, Diagnostic, FileId};
 use formats::{Monitor, Sign};
 use logic::Ctl;
@@ -23,6 +26,11 @@ pub(crate) trait Model {
 
     /// The root, if it is one automaton as it stands. Any other root is explored to become one.
     fn automaton(&mut self, _report: &mut Report) -> Done<Option<Automaton>> {
+        Ok(None)
+    }
+
+    /// The root with its parts, if it has the form of Component-Interaction automata. It has no errors.
+    fn hierarchy(&self, _budget: &Budget, _report: &mut Report) -> Done<Option<Composed>> {
         Ok(None)
     }
 
@@ -54,6 +62,13 @@ pub(crate) struct Declared {
     pub ready: Vec<(String, explicit::Property)>,
 }
 
+/// What an `.arch` file can say of a model.
+pub(crate) struct Composed {
+    pub hierarchy: Hierarchy,
+    /// The name and the text of each.
+    pub properties: Vec<(String, String)>,
+}
+
 /// The files of one model, all in one notation.
 pub(crate) struct Files {
     pub files: Vec<FileId>,
@@ -63,7 +78,7 @@ pub(crate) struct Files {
 type Reader = fn(Files, &mut Report) -> Done<Box<dyn Model>>;
 
 /// A file with any other extension is AADL.
-const READERS: &[(&str, Reader)] = &[("dve", dve::read)];
+const READERS: &[(&str, Reader)] = &[("arch", arch::read), ("coin", coin::read), ("dve", dve::read)];
 
 pub(crate) enum Opened {
     Aadl(Box<Loaded>),

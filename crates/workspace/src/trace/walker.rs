@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use base::Sources;
-use model::{Failure, FaultKind, Interpreter, Network, Rule, RuleId, SlotId, State};
+use model::{ComponentId, Failure, FaultKind, Interpreter, Network, Rule, RuleId, Side, SlotId, State};
 use rustc_hash::FxHashMap;
 
 use super::{Action, Change, Step, Time, Value, Values, place};
@@ -40,9 +40,20 @@ pub(crate) struct Walker<'a> {
     namesakes: Option<FxHashMap<(String, String), Vec<RuleId>>>,
 }
 
-fn component(network: &Network, rule: &Rule) -> String {
-    let names = rule.components.iter().map(|id| network.components[id.index()].name.as_str());
-    names.collect::<Vec<_>>().join(", ")
+/// Who takes a step, and what it is. Where labels have directions, they show: `client -> service` and `request`.
+fn heading(network: &Network, rule: &Rule) -> (String, String) {
+    let names = |ids: &mut dyn Iterator<Item = ComponentId>| {
+        ids.map(|id| network.components[id.index()].name.as_str()).collect::<Vec<_>>().join(", ")
+    };
+    let label = &rule.label;
+    if network.idle_labels.is_none() {
+        return (names(&mut rule.components.iter().copied()), label.action.clone());
+    }
+    let mut sides = [Side::Sender, Side::Receiver].map(|side| names(&mut label.parties(side).flatten())).to_vec();
+    sides.retain(|side| !side.is_empty());
+    sides.dedup();
+    let suffix = if label.sender.is_none() { "?" } else { label.receiver.map_or("!", |_| "") };
+    (sides.join(" -> "), format!("{}{suffix}", label.action))
 }
 
 impl<'a> Walker<'a> {
@@ -70,7 +81,7 @@ impl<'a> Walker<'a> {
         let all = self.namesakes.get_or_insert_with(|| {
             let mut all = FxHashMap::<_, Vec<_>>::default();
             for (id, rule) in network.rule_ids().zip(&network.rules) {
-                all.entry((component(network, rule), rule.label.action.clone())).or_default().push(id);
+                all.entry(heading(network, rule)).or_default().push(id);
             }
             all
         });
@@ -83,7 +94,7 @@ impl<'a> Walker<'a> {
         }
         let action = id.map_or(Action { label: "start".into(), ..Action::default() }, |id| {
             let rule = self.network.rule(id);
-            let (component, label) = (component(self.network, rule), rule.label.action.clone());
+            let (component, label) = heading(self.network, rule);
             let variant = self.namesakes(&component, &label).partition_point(|&other| other < id);
             let (place, is_tick) = (place(rule.span, self.sources), self.network.is_tick(id));
             Action { component, label, place, is_tick, variant }

@@ -119,7 +119,7 @@ impl Builder {
         guard: Expr,
         effect: Vec<Stmt>,
     ) -> RuleId {
-        let label = Label { sender: by, action, receiver: by };
+        let label = Label::new(by, action, by);
         self.network.add_rule(Rule { label, components: by.into_iter().collect(), span, ..rule(guard, effect) })
     }
 }

@@ -1,0 +1,24 @@
+//! The `.arch` language, and hierarchies of Component-Interaction automata.
+//!
+//! Files are read into a [`Library`]. One of its declarations, with its sizes, becomes a [`Hierarchy`], and that is
+//! lowered to one [`model::Network`].
+
+mod elaborate;
+mod errors;
+mod hierarchy;
+mod library;
+mod lint;
+mod lower;
+mod protocol;
+mod syntax;
+mod write;
+
+pub use errors::{Errors, Failure};
+pub use hierarchy::{
+    Bind, Body, Condition, Definition, DefinitionId, Exposure, Filter, Hierarchy, Label, Name, Part, Policy, System,
+    Team,
+};
+pub use library::{Library, Root};
+pub use lower::{Outline, OutlinedPart};
+pub use syntax::{Parsed, Property, Tokens};
+pub use write::write;

@@ -1,0 +1,123 @@
+//! Splits `.arch` text into names and signs. No word is reserved.
+
+use std::borrow::Cow;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// Letters, digits, underscores and primes, with single dots between them.
+    Word,
+    Quoted,
+    Sign,
+    /// A quote that its line does not close.
+    OpenQuote,
+    OpenComment,
+    /// Git's marker, and the first side of the conflict follows.
+    Conflict,
+    End,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Token {
+    pub kind: Kind,
+    pub start: usize,
+    pub end: usize,
+    pub starts_line: bool,
+}
+
+/// The length of the word at the start of `text`. Undecodable bytes stay in their word, which is then refused whole.
+pub fn word_length(text: &str) -> usize {
+    let bytes = text.as_bytes();
+    let letter = |at: usize| match *bytes.get(at)? {
+        byte if byte.is_ascii() => (byte.is_ascii_alphanumeric() || byte == b'_').then_some(1),
+        // Combining accents are no letters, but some systems save every accented letter with one.
+        _ => (text[at..].chars().next())
+            .filter(|&c| c.is_alphanumeric() || matches!(c, '\u{300}'..='\u{36F}' | char::REPLACEMENT_CHARACTER))
+            .map(char::len_utf8),
+    };
+    let mut at = 0;
+    loop {
+        at += match (letter(at), bytes.get(at)) {
+            (Some(length), _) => length,
+            (_, Some(b'\'')) => 1,
+            (_, Some(b'.')) if at > 0 && letter(at + 1).is_some() => 1,
+            _ => return at,
+        };
+    }
+}
+
+pub fn line_end(text: &str, from: usize) -> usize {
+    memchr::memchr2(b'\n', b'\r', &text.as_bytes()[from..]).map_or(text.len(), |length| from + length)
+}
+
+/// The first token from `at` on.
+pub fn token(text: &str, mut at: usize) -> Token {
+    let bytes = text.as_bytes();
+    let mut starts_line = at == 0;
+    let (kind, length) = loop {
+        let rest = &text[at..];
+        at = match &bytes[at..] {
+            [] => break (Kind::End, 0),
+            [b' ' | b'\t', ..] => at + 1,
+            [b'\n' | b'\r', ..] => {
+                starts_line = true;
+                at + 1
+            }
+            [b'/', b'/', ..] => line_end(text, at),
+            [b'/', b'*', ..] => {
+                let Some(length) = rest[2..].find("*/") else { break (Kind::OpenComment, rest.len()) };
+                starts_line |= rest[..length + 2].contains(['\n', '\r']);
+                at + length + 4
+            }
+            [b'<', ..] if starts_line && rest.starts_with("<<<<<<<") => break (Kind::Conflict, line_end(rest, 0)),
+            [b'=' | b'|', ..] if starts_line && (rest.starts_with("=======") || rest.starts_with("|||||||")) => {
+                let Some(marker) = rest.find(">>>>>>>") else { break (Kind::Conflict, rest.len()) };
+                line_end(text, at + marker)
+            }
+            [b'"', ..] => break quoted(rest),
+            [b'-', b'>', ..] | [b'.', b'.', ..] | [b'|', b'|', ..] | [b'&', b'&', ..] => break (Kind::Sign, 2),
+            _ => match (word_length(rest), rest.chars().next().unwrap_or_default()) {
+                // A byte-order mark lands inside a file when files are joined.
+                (0, c) if c.is_whitespace() || c == '\u{FEFF}' => at + c.len_utf8(),
+                (0, c) => break (Kind::Sign, c.len_utf8()),
+                (length, _) => break (Kind::Word, length),
+            },
+        };
+    };
+    Token { kind, start: at, end: at + length, starts_line }
+}
+
+fn quoted(text: &str) -> (Kind, usize) {
+    let mut is_escaped = false;
+    for (at, byte) in text.bytes().enumerate().skip(1) {
+        match byte {
+            b'\n' | b'\r' => return (Kind::OpenQuote, at),
+            b'"' if !is_escaped => return (Kind::Quoted, at + 1),
+            _ => is_escaped = byte == b'\\' && !is_escaped,
+        }
+    }
+    (Kind::OpenQuote, text.len())
+}
+
+/// The name that stands between two quotes, unless it has an unknown escape.
+pub fn unescape(inside: &str) -> Option<Cow<'_, str>> {
+    if !inside.contains('\\') {
+        return Some(inside.into());
+    }
+    let (mut name, mut letters) = (String::new(), inside.chars());
+    while let Some(letter) = letters.next() {
+        name.push(match (letter == '\\').then(|| letters.next()).flatten() {
+            None => letter,
+            Some('n') => '\n',
+            Some('r') => '\r',
+            Some('t') => '\t',
+            Some(same @ ('"' | '\\')) => same,
+            Some('u') => {
+                let (digits, rest) = letters.as_str().strip_prefix('{')?.split_once('}')?;
+                letters = rest.chars();
+                char::from_u32(u32::from_str_radix(digits, 16).ok()?)?
+            }
+            Some(_) => return None,
+        });
+    }
+    Some(name.into())
+}

@@ -1,0 +1,139 @@
+//! `.arch` files as models.
+
+use std::sync::Arc;
+
+use automata::Automaton;
+use automata::arch::{Body, Failure, Hierarchy, Library, Outline, Property, Root};
+use base::Budget;
+
+use super::{Composed, Declared, Files, Model, Subject};
+use crate::job::{Done, Halt};
+use crate::properties::one_line;
+use crate::{Architecture, Component, Connection, Execution, Feature, Finding, Report, Verdict};
+
+struct Arch {
+    library: Library,
+    root: Option<String>,
+}
+
+pub(super) fn read(Files { files, root }: Files, report: &mut Report) -> Done<Box<dyn Model>> {
+    let texts = files.iter().map(|&file| (file, &*report.sources.file(file).text));
+    Ok(Box::new(Arch { library: Library::read(texts, &mut report.diagnostics), root }))
+}
+
+/// Goes on with the result of a stage. If a limit ended it, the report says `unknown`.
+pub(super) fn settle<T>(result: Result<T, Failure>, report: &mut Report) -> Done<T> {
+    if let Err(Failure::Stopped(stop)) = result {
+        let reason = format!("{stop} while the parts were being composed");
+        report.results.push(Finding::new("the search", Verdict::Unknown, Some(reason)));
+    }
+    result.map_err(|_| Halt::Refused)
+}
+
+pub(super) fn architecture(hierarchy: &Hierarchy, report: &mut Report) -> Done<Architecture> {
+    let Outline { parts, connections } =
+        settle(hierarchy.outline(&Budget::default(), &mut report.diagnostics), report)?;
+    let feature = |action: automata::Action| Feature {
+        name: action.name,
+        kind: if action.kind == automata::Kind::Input { "in" } else { "out" }.into(),
+    };
+    let components = parts.into_iter().map(|part| Component {
+        name: part.name,
+        parent: part.parent,
+        category: part.category.into(),
+        classifier: part.definition,
+        features: part.actions.into_iter().map(feature).collect(),
+    });
+    let connections = connections.into_iter().map(|action| {
+        let [source, destination] =
+            [action.sender, action.receiver].map(|end| format!("{}.{}", end.unwrap_or_default(), action.name));
+        Connection { kind: "action".into(), source, destination }
+    });
+    Ok(Architecture { components: components.collect(), connections: connections.collect() })
+}
+
+fn parse<'a>(properties: impl Iterator<Item = &'a Property>, report: &mut Report) -> Vec<logic::Property> {
+    let parse = |Property { name, formula }: &Property| {
+        let formula = logic::parse_formula(&report.sources.file(formula.file).text, *formula, &mut report.diagnostics)?;
+        Some(logic::Property { name: Some(name.text.clone()), formula })
+    };
+    properties.filter_map(parse).collect()
+}
+
+impl Arch {
+    /// Reports the errors of every declaration.
+    fn check_all(&self, budget: &Budget, report: &mut Report) {
+        parse(self.library.all_properties(), report);
+        for root in self.library.all_roots(&mut report.diagnostics) {
+            if let Ok(hierarchy) = self.library.hierarchy(&root, budget, &mut report.diagnostics) {
+                _ = hierarchy.check(budget, &mut report.diagnostics);
+            }
+        }
+    }
+
+    fn root(&self, budget: &Budget, report: &mut Report) -> Done<Root> {
+        if self.library.has_errors() {
+            self.check_all(budget, report);
+            return Err(Halt::Refused);
+        }
+        settle(self.library.root(self.root.as_deref(), &mut report.diagnostics), report)
+    }
+
+    fn elaborate(&self, root: &Root, budget: &Budget, report: &mut Report) -> Done<Hierarchy> {
+        settle(self.library.hierarchy(root, budget, &mut report.diagnostics), report)
+    }
+
+    fn declared(&self, root: &Root, budget: &Budget, report: &mut Report) -> Done<Declared> {
+        let formulas = parse(self.library.properties(root), report);
+        let lowered = self.elaborate(root, budget, report)?.lower(budget, &mut report.diagnostics);
+        Ok(Declared { network: settle(lowered, report)?, formulas, ready: Vec::new() })
+    }
+}
+
+impl Model for Arch {
+    fn lower(&self, budget: &Budget, report: &mut Report) -> Done<Declared> {
+        self.declared(&self.root(budget, report)?, budget, report)
+    }
+
+    fn automaton(&mut self, report: &mut Report) -> Done<Option<Automaton>> {
+        let budget = Budget::default();
+        let hierarchy = self.elaborate(&self.root(&budget, report)?, &budget, report)?;
+        let root = &hierarchy[hierarchy.root()];
+        let Body::Automaton { automaton, .. } = &root.body else { return Ok(None) };
+        let (automaton, name) = (automaton.clone(), root.name.clone());
+        // Nothing else holds it then, so it need not be copied.
+        drop(hierarchy);
+        self.library = Library::default();
+        let mut automaton = Arc::unwrap_or_clone(automaton);
+        automaton.name = name;
+        Ok(Some(automaton))
+    }
+
+    fn hierarchy(&self, budget: &Budget, report: &mut Report) -> Done<Option<Composed>> {
+        let root = self.root(budget, report)?;
+        let hierarchy = self.elaborate(&root, budget, report)?;
+        settle(hierarchy.check(budget, &mut report.diagnostics), report)?;
+        let text = |one: &Property| (one.name.text.clone(), one_line(report.sources.text(one.formula)));
+        Ok(Some(Composed { hierarchy, properties: self.library.properties(&root).map(text).collect() }))
+    }
+
+    fn lint(&self, report: &mut Report) -> Done {
+        let budget = Budget::default();
+        self.check_all(&budget, report);
+        self.library.warn(&mut report.diagnostics);
+        report.stop_at_errors()?;
+        let roots = match &self.root {
+            Some(_) => vec![self.root(&budget, report)?],
+            None => self.library.roots_with_properties(),
+        };
+        for root in roots {
+            Subject::of_declared(self.declared(&root, &budget, report)?, &Execution::default(), None, report);
+        }
+        Ok(())
+    }
+
+    fn architecture(&self, report: &mut Report) -> Done<Architecture> {
+        let budget = Budget::default();
+        architecture(&self.elaborate(&self.root(&budget, report)?, &budget, report)?, report)
+    }
+}
