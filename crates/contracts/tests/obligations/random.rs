@@ -87,13 +87,16 @@ fn compare(seed: u64) -> Vec<Verdict> {
     let is_friendly = !seed.is_multiple_of(3);
     let contracts: Vec<_> = (0..count).map(|at| Contract::new(random, is_friendly && at % 7 != 6)).collect();
     let mut top = Contract::new(random, is_friendly);
-    top.0[0] += if is_friendly && random.bool() { " & G F <i> & G F <j>" } else { "" };
+    top.0[0] += if is_friendly && random.usize(..4) > 0 { " & G F <i> & G F <j>" } else { "" };
     let mut wires = Vec::new();
     let inputs = (0..count).flat_map(|at| ["i", "j"].map(|port| (at, format!("s{at}.{port}"))));
     for (at, destination) in inputs.chain(["o", "p"].map(|port| (count - 1, port.into()))) {
-        for _ in 0..[0, 1, 1, 1, 1, 2][random.usize(..6)] {
+        for _ in 0..[0, 1, 1, 1, 1, 2][random.usize(usize::from(is_friendly)..6)] {
             // Mostly neighbours, so that the premise is long and not only dense.
-            let source = match (at + random.usize(..4)).checked_sub(2).filter(|&from| from < count) {
+            let source = match (at + random.usize(..if is_friendly && at % 4 != 3 { 2 } else { 4 }))
+                .checked_sub(2)
+                .filter(|&from| from < count)
+            {
                 Some(from) => format!("s{from}.{}", ["o", "p"][random.usize(..2)]),
                 None => ["i", "j"][random.usize(..2)].into(),
             };
