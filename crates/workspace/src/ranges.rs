@@ -2,6 +2,7 @@
 
 use base::Diagnostic;
 use model::{FreeId, FreeValue, Kind, Network, Range};
+use rustc_hash::FxHashSet;
 
 use crate::Value;
 use crate::job::some_of;
@@ -31,7 +32,7 @@ fn narrow_one(network: &mut Network, written: &str) -> Result<Vec<FreeId>, Diagn
             start.eq_ignore_ascii_case(path) && (rest.is_empty() || rest.starts_with(['.', '[']))
         })
     };
-    let mut found = Vec::new();
+    let (mut found, mut told) = (Vec::new(), FxHashSet::default());
     let is_meant = |free: &FreeValue| std::iter::once(&free.name).chain(&free.aliases).any(|name| is_named(name));
     for (at, free) in network.free_values.iter_mut().enumerate().filter(|(_, free)| is_meant(free)) {
         let asked = Range::new(number(lo.trim(), &free.kind)?, number(hi.trim(), &free.kind)?);
@@ -41,7 +42,9 @@ fn narrow_one(network: &mut Network, written: &str) -> Result<Vec<FreeId>, Diagn
         }
         let outside = || Diagnostic::error(format!("`{}` can only be in {}", free.name, show(free.range)));
         free.range = free.range.meet(asked).ok_or_else(outside)?;
-        network.assumptions.push(format!("`{}` stays in {}, as --range says", free.name, show(free.range)));
+        // One name can stand for several values, such as a port's events and its value before the first.
+        let assumption = format!("`{}` stays in {}, as --range says", free.name, show(free.range));
+        network.assumptions.extend(told.insert(assumption.clone()).then_some(assumption));
         found.push(FreeId::at(at));
     }
     if !found.is_empty() {

@@ -30,7 +30,7 @@ impl Setting {
         let refuse = |reason, help| Diagnostic::error(format!("`{}` {reason}", self.property)).at(self.span).help(help);
         match &self.value {
             Some(value) if value.any(&|part| *part == Value::Unknown) => {
-                let help = "it rests on a missing file, an unset property, `compute` or an open binding: write it out";
+                let help = "it rests on a missing file, an unset property, `compute` or an open binding: supply that, or write it out";
                 Err(refuse("has a value that is not known", help))
             }
             Some(value) if self.modal.iter().all(|modal| modal.value == *value) => Ok(value),

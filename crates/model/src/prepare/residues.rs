@@ -20,6 +20,10 @@ fn join(a: u32, b: u32) -> u32 {
 }
 
 pub(super) fn insert(network: &mut Network, flow: &Flow, liveness: &Liveness) {
+    let is_remainder = |at| matches!(flow.inputs(ValueId::at(at)), [(_, Use::Binary { op: BinaryOp::Mod, .. }), ..]);
+    if !(0..flow.values.len()).any(is_remainder) {
+        return;
+    }
     let moduli = moduli(network, flow, liveness);
     let initial: Vec<_> = network.slots.iter().map(|slot| slot.initial).collect();
     for ((rule, effects), is_live) in super::rules_mut(network).zip(&flow.rules).zip(&liveness.exits) {
