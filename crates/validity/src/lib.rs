@@ -22,7 +22,7 @@ use std::fmt;
 use std::sync::atomic::AtomicBool;
 
 use base::{Budget, Stop};
-use logic::{Formulas, Lasso, Ltl};
+use logic::{Atom, Formulas, Lasso, Ltl};
 
 use methods::{Kind, Outcome};
 use pace::Pace;
@@ -69,10 +69,7 @@ pub fn solve(formulas: &mut Formulas, formula: Ltl, options: &Options) -> Result
     }
     let mut lowered = prepare::lower(formulas, formula);
     let answer = match search_briefly(&mut lowered.rewriter, lowered.formula, FIRST_FUEL, &options.budget)? {
-        (unfolding, Finding::Word(word)) => {
-            let lasso = words::join(&[unfolding], vec![word], &[], lowered.first_new, &options.budget);
-            lasso.map_or_else(Answer::Unknown, Answer::Satisfiable)
-        }
+        (unfolding, Finding::Word(word)) => satisfied(&[unfolding], vec![word], &[], &lowered, &options.budget),
         (_, Finding::NoWord) => Answer::Unsatisfiable,
         (_, Finding::Nothing) => search_in_parts(&mut lowered, options)?,
     };
@@ -82,6 +79,13 @@ pub fn solve(formulas: &mut Formulas, formula: Ltl, options: &Options) -> Result
         return Err(InternalError("a formula does not hold on the lasso that was found for it".into()));
     }
     Ok(Answer::Satisfiable(lasso))
+}
+
+fn satisfied(parts: &[Unfolding], words: Vec<Lasso>, raised: &[Atom], lowered: &Lowered, budget: &Budget) -> Answer {
+    let settled = AtomicBool::new(false);
+    let pace = Pace::new(budget, &settled);
+    let words = parts.iter().zip(words).map(|(part, word)| methods::shorten(part, word, pace)).collect();
+    words::join(parts, words, raised, lowered.first_new, budget).map_or_else(Answer::Unknown, Answer::Satisfiable)
 }
 
 /// It starts no thread and reads no clock to decide, so an easy formula gets the same lasso in every run.
@@ -112,10 +116,7 @@ fn search_in_parts(lowered: &mut Lowered, options: &Options) -> Result<Answer, I
     let unfold = |&part: &Ltl| Unfolding::new(&lowered.rewriter.formulas, part);
     let parts: Vec<Vec<_>> = cases.iter().map(|case| case.parts.iter().map(unfold).collect()).collect();
     Ok(match portfolio::run(&parts, options)? {
-        Verdict::Words(case, words) => {
-            let lasso = words::join(&parts[case], words, &cases[case].raised, lowered.first_new, &options.budget);
-            lasso.map_or_else(Answer::Unknown, Answer::Satisfiable)
-        }
+        Verdict::Words(case, words) => satisfied(&parts[case], words, &cases[case].raised, lowered, &options.budget),
         Verdict::NoWord => Answer::Unsatisfiable,
         Verdict::Stopped(stop) => Answer::Unknown(stop),
     })

@@ -27,6 +27,8 @@ pub struct Sat<'a> {
     solver: cadical::Solver<Alarm<'a>>,
     variables: i32,
     literals: usize,
+    /// After this many in one question, it pauses.
+    pub conflicts: Option<i32>,
 }
 
 impl<'a> Sat<'a> {
@@ -40,7 +42,7 @@ impl<'a> Sat<'a> {
     }
 
     fn of(solver: cadical::Solver<Alarm<'a>>) -> Self {
-        Self { solver, variables: 0, literals: 0 }
+        Self { solver, variables: 0, literals: 0, conflicts: None }
     }
 
     /// An estimate, since CaDiCaL does not tell.
@@ -71,6 +73,9 @@ impl<'a> Sat<'a> {
         match self.solver.get_callbacks() {
             Some(alarm) => alarm.0 = *pace,
             None => self.solver.set_callbacks(Some(Alarm(*pace))),
+        }
+        if let Some(limit) = self.conflicts {
+            self.solver.set_limit("conflicts", limit).expect("CaDiCaL has this limit");
         }
         self.solver.solve_with(assumed).ok_or(Paused)
     }

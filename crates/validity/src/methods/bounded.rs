@@ -3,6 +3,8 @@
 //! The encoding is incremental and linear (Heljanko, Junttila and Latvala, 2005). A lasso can be unrolled to any
 //! greater length, so lengths may be skipped.
 
+use std::ops::RangeInclusive;
+
 use logic::{Atom, Lasso};
 
 use super::{Method, Outcome};
@@ -12,6 +14,24 @@ use crate::unfolding::Unfolding;
 
 /// CaDiCaL numbers its variables in 31 bits, and is of no use long before that.
 const MAX_LITERALS: usize = 1 << 25;
+
+/// A shorter lasso is looked for where one has about this many cycles, and the unfolding is small.
+const WORTH_SHORTENING: RangeInclusive<usize> = 6..=256;
+const SMALL: usize = 4000;
+
+/// What that search may spend: the longest lasso, and the conflicts for each length.
+const SHORT: usize = 8;
+const CONFLICTS: i32 = 100;
+
+/// A much shorter lasso, if one is easy to find. The other methods take the first loop that they come upon.
+pub fn shorten<'a>(unfolding: &'a Unfolding, lasso: Lasso, mut pace: Pace<'a>) -> Lasso {
+    if !WORTH_SHORTENING.contains(&lasso.cycles) || unfolding.size() > SMALL {
+        return lasso;
+    }
+    let mut search = Bounded { longest: SHORT.min(lasso.cycles / 2), ..Bounded::new(unfolding) };
+    search.sat.conflicts = Some(CONFLICTS);
+    if let Ok(Outcome::Word(shorter)) = search.run(&mut pace) { shorter } else { lasso }
+}
 
 pub struct Bounded<'a> {
     unfolding: &'a Unfolding,
@@ -23,6 +43,7 @@ pub struct Bounded<'a> {
     /// For each goal, that a cycle of the loop so far does not postpone it.
     reached: Vec<i32>,
     length: usize,
+    longest: usize,
     /// That the loop closes after the last cycle.
     closes: Option<i32>,
 }
@@ -30,8 +51,9 @@ pub struct Bounded<'a> {
 impl<'a> Bounded<'a> {
     pub fn new(unfolding: &'a Unfolding) -> Self {
         let mut sat = Sat::new();
+        let longest = MAX_LITERALS / (unfolding.size() + unfolding.roles.len());
         let at_loop = unfolding.duties.iter().map(|_| sat.variable()).collect();
-        Self { unfolding, sat, cycles: Vec::new(), at_loop, reached: Vec::new(), length: 1, closes: None }
+        Self { unfolding, sat, cycles: Vec::new(), at_loop, reached: Vec::new(), length: 1, longest, closes: None }
     }
 
     fn extend(&mut self) {
@@ -84,7 +106,7 @@ impl<'a> Bounded<'a> {
 
 impl<'a> Method<'a> for Bounded<'a> {
     fn run(&mut self, pace: &mut Pace<'a>) -> Result<Outcome, Paused> {
-        while self.length * (self.unfolding.size() + self.unfolding.roles.len()) < MAX_LITERALS {
+        while self.length <= self.longest {
             while self.cycles.len() < self.length {
                 self.extend();
                 pace.spend(self.unfolding.size())?;

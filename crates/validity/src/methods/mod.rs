@@ -12,6 +12,7 @@ use logic::{Atom, Lasso};
 use crate::pace::{Pace, Paused};
 use crate::proof::Proof;
 use crate::unfolding::Unfolding;
+pub use bounded::shorten;
 
 pub enum Outcome {
     /// Its atoms are numbered by their positions in the unfolding.

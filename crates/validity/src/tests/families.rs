@@ -133,6 +133,19 @@ fn a_lasso_shows_only_what_is_needed() {
 }
 
 #[test]
+fn a_long_lasso_gives_way_to_a_short_one() {
+    let mut formulas = Formulas::default();
+    let (counts, _) = counter(&mut formulas, 5);
+    let (idle, bit) = (formulas.atom(Atom(5)), formulas.atom(Atom(0)));
+    let (rests, stays) = (formulas.globally(idle), formulas.globally(bit));
+    // The search tries counting first, since `costly` looks as if it asked more.
+    let costly: Vec<_> = (6..60).map(|atom| formulas.atom(Atom(atom))).chain([rests, stays]).collect();
+    let costly = formulas.and(costly);
+    let formula = formulas.or([counts, costly]);
+    assert_eq!(lasso(&mut formulas, formula).cycles, 1);
+}
+
+#[test]
 fn the_deepest_formulas_need_no_deep_stack() {
     let mut formulas = Formulas::default();
     let signals = atoms(&mut formulas, 3);
