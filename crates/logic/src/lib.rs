@@ -16,5 +16,5 @@ pub use ctl::{Ctl, Paths};
 pub use formula::{Arithmetic, Comparison, Formula, Node, Party, Port, Step, Temporal};
 pub use linear::{Atom, Automaton, Edge, Formulas, Lasso, Ltl, Op, System};
 pub use operator::{Count, Joint, Operator, Repetition};
-pub use syntax::{Property, parse_formula, parse_list, parse_one};
+pub use syntax::{Property, parse_formula, parse_free, parse_list, parse_one};
 pub use translate::translate;

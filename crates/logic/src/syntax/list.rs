@@ -17,16 +17,19 @@ pub struct Property {
 
 /// Reads `formula` or `name: formula` from `span` of a file's `text`.
 pub fn parse_one(text: &str, span: Span, diagnostics: &mut Vec<Diagnostic>) -> Option<Property> {
+    Parser::new(text, span, diagnostics).labelled()
+}
+
+/// Like [`parse_one`], for a formula that has no model, so that nothing else checks its names.
+pub fn parse_free(text: &str, span: Span, diagnostics: &mut Vec<Diagnostic>) -> Option<Property> {
     let mut parser = Parser::new(text, span, diagnostics);
-    let name = parser.label();
-    Some(Property { name, formula: parser.rest()? })
+    parser.is_property = false;
+    parser.labelled()
 }
 
 /// Reads one formula, with no name before it, that fills `span`.
 pub fn parse_formula(text: &str, span: Span, diagnostics: &mut Vec<Diagnostic>) -> Option<Formula> {
-    let mut parser = Parser::new(text, span, diagnostics);
-    parser.is_property = false;
-    parser.rest()
+    Parser::new(text, span, diagnostics).rest()
 }
 
 /// Reads any number of `name: formula;`, each perhaps after the word `property`. An error costs only its own entry.
@@ -58,6 +61,10 @@ impl Parser<'_> {
         let mut formula = self.formula(Level::Implication)?;
         formula.read_as_condition();
         Ok(formula)
+    }
+
+    fn labelled(&mut self) -> Option<Property> {
+        Some(Property { name: self.label(), formula: self.rest()? })
     }
 
     fn rest(&mut self) -> Option<Formula> {

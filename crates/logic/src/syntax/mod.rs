@@ -10,4 +10,4 @@ mod prefix;
 mod psl;
 mod sequence;
 
-pub use list::{Property, parse_formula, parse_list, parse_one};
+pub use list::{Property, parse_formula, parse_free, parse_list, parse_one};

@@ -30,12 +30,22 @@ pub(super) struct Parser<'t> {
     pub place: Place,
     /// Whether the formula is a claim about a model, whose names get checked.
     pub is_property: bool,
+    /// The word that starts the latest claim that stands beside another.
+    pub last_claim: Option<Span>,
     pub diagnostics: &'t mut Vec<Diagnostic>,
 }
 
 impl<'t> Parser<'t> {
     pub fn new(text: &'t str, span: Span, diagnostics: &'t mut Vec<Diagnostic>) -> Self {
-        Self { tokens: tokens(text, span), at: 0, depth: 0, place: Place::default(), is_property: true, diagnostics }
+        Self {
+            tokens: tokens(text, span),
+            at: 0,
+            depth: 0,
+            place: Place::default(),
+            is_property: true,
+            last_claim: None,
+            diagnostics,
+        }
     }
 
     pub fn peek(&self, ahead: usize) -> Token<'t> {

@@ -213,7 +213,16 @@ impl Parser<'_> {
                     let help = "strict PSL reads on to the end: put parentheses around what it should cover";
                     self.diagnostics.push(Diagnostic::warning(message).at(sign.span).help(help));
                 }
-                return self.operand(level);
+                let (next_claim, operand) = (self.peek(at).span, self.operand(level));
+                self.last_claim = Some(next_claim);
+                return operand;
+            }
+            let among_claims =
+                self.last_claim == Some(word.span) || is_always(self.peek(at)) || self.peek(at).is("never");
+            if among_claims && level == Level::Implication && matches!(joint, Some(Infix::Implies | Infix::Iff)) {
+                let warning = Diagnostic::warning(format!("`{}` reaches past this `{}`", word.text, sign.text));
+                let help = format!("write `({} ...)` in parentheses if it should end before", word.text);
+                self.diagnostics.push(warning.at(sign.span).help(help));
             }
         }
         let group = (open.kind == Kind::Open && after > 0).then(|| open.span.to(self.peek(after - 1).span));

@@ -35,7 +35,7 @@ impl Desk {
             });
             Some(formulas.atom(Atom::at(known)))
         };
-        let parsed = logic::parse_formula(text, whole(text), &mut diagnostics);
+        let parsed = logic::parse_free(text, whole(text), &mut diagnostics).map(|property| property.formula);
         let lowered = parsed.map(|formula| formula.to_ltl(&mut self.formulas, self.clock, &mut atom, &mut diagnostics));
         (lowered.filter(|_| !diagnostics.iter().any(Diagnostic::is_error)), diagnostics)
     }

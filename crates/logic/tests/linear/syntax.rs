@@ -95,12 +95,28 @@ fn claims_in_parentheses_stand_side_by_side() {
 
 #[test]
 fn what_can_be_read_in_two_ways_gets_a_warning() {
-    for text in
-        ["never (a) & never (b)", "always a & eventually b", "next a & next b", "X! a", "X!(a)", "next!a", "GFa"]
-    {
+    for text in [
+        "never (a) & never (b)",
+        "always (a) & always (b) -> c",
+        "always (a) -> always (b)",
+        "always a & eventually b",
+        "next a & next b",
+        "X! a",
+        "X!(a)",
+        "next!a",
+        "GFa",
+    ] {
         assert!(warns(text), "{text}");
     }
-    for text in ["always (a) & always (b)", "always (a & eventually b)", "X!a", "next!(a)", "G a -> F a", "Full"] {
+    for text in [
+        "always (a) & always (b)",
+        "always (a) -> eventually (b)",
+        "always (a & eventually b)",
+        "X!a",
+        "next!(a)",
+        "G a -> F a",
+        "Full",
+    ] {
         assert!(!warns(text), "{text}");
     }
     let (text, mut warnings) = ("G a -> F b", Vec::new());
