@@ -47,6 +47,28 @@ impl Edge {
         if self.is_must() { Modality::Must } else { Modality::May }
     }
 
+    /// The action, as the algorithms number it.
+    pub(crate) fn label(self) -> u32 {
+        self.action().0
+    }
+
+    /// The target, which in the algorithms may be a class of states.
+    pub(crate) fn to(self) -> u32 {
+        self.target().0
+    }
+
+    pub(crate) fn labelled(self, label: u32) -> Self {
+        Self::new(ActionId(label), self.modality(), self.target())
+    }
+
+    pub(crate) fn leading_to(self, target: u32) -> Self {
+        Self::new(self.action(), self.modality(), StateId(target))
+    }
+
+    pub(crate) fn with_modality(self, modality: Modality) -> Self {
+        Self::new(self.action(), modality, self.target())
+    }
+
     /// Whether the two differ in modality at most.
     pub(crate) fn is_parallel_to(self, other: Self) -> bool {
         self.0 >> 1 == other.0 >> 1
@@ -83,6 +105,8 @@ pub struct Automaton {
     /// Where it is declared.
     pub span: Option<Span>,
     pub(crate) actions: Vec<Action>,
+    /// For the first actions.
+    pub(crate) spellings: Vec<Option<String>>,
     pub(crate) is_signature_declared: bool,
     pub(crate) edges: Rows<Edge>,
     /// Empty, or one for each edge.
@@ -100,6 +124,11 @@ impl Automaton {
 
     pub fn action(&self, action: ActionId) -> &Action {
         &self.actions[action.index()]
+    }
+
+    /// The label that stood for an action in a format that has several, such as `i` and `tau` in `.aut`.
+    pub fn spelling(&self, action: ActionId) -> Option<&str> {
+        self.spellings.get(action.index())?.as_deref()
     }
 
     /// False where the notation has no signatures, so that the actions are only those that the transitions use.

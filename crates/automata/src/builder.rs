@@ -12,6 +12,7 @@ pub struct Builder {
     name: String,
     is_signature_inferred: bool,
     actions: Vec<Action>,
+    spellings: Vec<Option<String>>,
     action_ids: FxHashMap<Action, ActionId>,
     states: usize,
     names: Names,
@@ -41,6 +42,12 @@ impl Builder {
             self.actions.push(action.clone());
             ActionId::at(self.actions.len() - 1)
         })
+    }
+
+    /// Records the first label that a file used for an action, so that it can be written back unchanged.
+    pub fn spell(&mut self, action: ActionId, label: &str) {
+        self.spellings.resize(self.actions.len(), None);
+        self.spellings[action.index()].get_or_insert_with(|| label.to_owned());
     }
 
     /// The state that this method made for the name, or else a new one.
@@ -118,6 +125,7 @@ impl Builder {
             name: self.name,
             span: None,
             actions: self.actions,
+            spellings: self.spellings,
             is_signature_declared: !self.is_signature_inferred,
             edges,
             spans,

@@ -20,6 +20,19 @@ impl<T> Rows<T> {
         self.starts.len() - 1
     }
 
+    pub fn indices(&self) -> Range<u32> {
+        0..self.len() as u32
+    }
+
+    /// The items that were pushed since the last call become a row.
+    pub fn end_row(&mut self) {
+        self.starts.push(u32::try_from(self.items.len()).expect("memory runs out before 2^32 items"));
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.starts[..]) + size_of_val(&self.items[..])
+    }
+
     pub fn range(&self, row: u32) -> Range<usize> {
         self.starts[row as usize] as usize..self.starts[row as usize + 1] as usize
     }
@@ -42,6 +55,13 @@ impl<T: Copy> Rows<T> {
         });
         starts.pop();
         Self { starts, items }
+    }
+}
+
+impl Rows<u32> {
+    /// The positions in `row_of` that belong to each row, in ascending order.
+    pub fn members(rows: usize, row_of: &[u32]) -> Self {
+        Self::group(rows, row_of.iter().copied().zip(0..))
     }
 }
 

@@ -1,0 +1,140 @@
+//! One numbering for the actions of several automata, after hiding.
+//!
+//! Actions go by name and kind here. Their senders and receivers play no part.
+
+use base::Diagnostic;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::graph::{Graph, SILENT};
+use crate::{Action, Automaton, Error, Kind};
+
+/// The internal action of formats that have only one. It belongs to no automaton in particular.
+pub const TAU: &str = "tau";
+
+/// Which actions to treat as internal.
+#[derive(Clone, Debug, Default)]
+pub struct Hiding {
+    /// Each with or without its `?` or `!`.
+    pub names: Vec<String>,
+    /// Also every action that only one of the automata knows.
+    pub unshared: bool,
+}
+
+/// A name, and how each automaton uses it.
+pub(crate) struct Name<'a> {
+    pub text: &'a str,
+    pub is_hidden: bool,
+    /// The operand and the kind, each such pair once, in the order of the operands.
+    pub uses: Vec<(usize, Kind)>,
+}
+
+pub(crate) struct Alphabet<'a> {
+    pub operands: &'a [&'a Automaton],
+    /// The label of a name is one more than its position.
+    pub names: Vec<Name<'a>>,
+    /// For each operand, the label of each of its actions.
+    pub labels: Vec<Vec<u32>>,
+}
+
+impl Hiding {
+    /// The names in `actions` that are to be hidden. One that is not there is an error.
+    pub(crate) fn resolve<'a>(&self, actions: impl Iterator<Item = &'a Action>) -> Result<FxHashSet<&'a str>, Error> {
+        let known: FxHashSet<_> = actions.filter(|_| !self.names.is_empty()).map(|action| &*action.name).collect();
+        let (mut hidden, mut errors) = (FxHashSet::default(), Vec::new());
+        for name in &self.names {
+            match known.get(&**name).or_else(|| known.get(name.strip_suffix(['?', '!'])?)) {
+                Some(&found) => drop(hidden.insert(found)),
+                None => {
+                    errors.push(Diagnostic::error(format!("there is no action `{name}` to hide")).suggest(name, &known))
+                }
+            }
+        }
+        refuse(errors).map(|()| hidden)
+    }
+}
+
+pub(crate) fn refuse(errors: Vec<Diagnostic>) -> Result<(), Error> {
+    if errors.is_empty() { Ok(()) } else { Err(Error::Refused(errors)) }
+}
+
+/// The first names in quotes, and how many more there are.
+pub(crate) fn listed(names: &[impl AsRef<str>]) -> String {
+    const SHOWN: usize = 100;
+    let shown: Vec<_> = names.iter().take(SHOWN).map(|name| format!("`{}`", name.as_ref())).collect();
+    match names.len().saturating_sub(SHOWN) {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+impl<'a> Alphabet<'a> {
+    pub fn new(operands: &'a [&'a Automaton], hiding: &Hiding) -> Result<Self, Error> {
+        let hidden = hiding.resolve(operands.iter().flat_map(|operand| operand.actions()))?;
+        let (mut names, mut numbers) = (Vec::<Name>::new(), FxHashMap::default());
+        let mut labels = vec![Vec::new(); operands.len()];
+        for (operand, automaton) in operands.iter().enumerate() {
+            for Action { name, kind, .. } in automaton.actions() {
+                let number = *numbers.entry(name).or_insert_with(|| {
+                    names.push(Name { text: name, is_hidden: hidden.contains(&**name), uses: Vec::new() });
+                    names.len() - 1
+                });
+                let uses = &mut names[number].uses;
+                if !uses.iter().rev().take(3).any(|&known| known == (operand, *kind)) {
+                    uses.push((operand, *kind));
+                }
+                labels[operand].push(number as u32 + 1);
+            }
+        }
+        for name in &mut names {
+            name.is_hidden |= hiding.unshared && name.uses.iter().all(|used| used.0 == name.uses[0].0);
+            if name.is_hidden {
+                name.uses.iter_mut().for_each(|used| used.1 = Kind::Internal);
+                name.uses.dedup();
+            }
+        }
+        let empty = operands.iter().filter(|operand| operand.initial_states().is_empty());
+        refuse(empty.map(|it| Diagnostic::error(format!("`{}` has no initial state", it.name)).at(it.span)).collect())?;
+        Ok(Self { operands, names, labels })
+    }
+
+    pub fn name(&self, label: u32) -> &Name<'a> {
+        &self.names[label as usize - 1]
+    }
+
+    /// Gives every internal action the label [`SILENT`].
+    pub fn silence(&mut self) {
+        for label in self.labels.iter_mut().flatten() {
+            if self.names[*label as usize - 1].uses[0].1 == Kind::Internal {
+                *label = SILENT;
+            }
+        }
+    }
+
+    /// An operand's transitions, with labels for actions.
+    pub fn graph(&self, operand: usize) -> Graph {
+        self.operands[operand].edges.map(|edge| Some(edge.labelled(self.labels[operand][edge.action().index()])))
+    }
+
+    /// An error for each way in which some names are used amiss. `fault` gives two uses of a name that do not agree.
+    pub fn clashes(&self, fault: impl Fn(&Name) -> Option<[(usize, Kind); 2]>) -> Vec<Diagnostic> {
+        let mut faults: Vec<_> = self.names.iter().filter_map(|name| Some((fault(name)?, name.text))).collect();
+        faults.sort_by_key(|fault| fault.0);
+        let error = |faults: &[([(usize, Kind); 2], &str)]| {
+            let names: Vec<_> = faults.iter().map(|fault| fault.1).collect();
+            let [first, second] = faults[0].0.map(|(operand, kind)| {
+                let kind = match (kind, names.len()) {
+                    (Kind::Input, 1) => "an input",
+                    (Kind::Output, 1) => "an output",
+                    (Kind::Input, _) => "inputs",
+                    (Kind::Output, _) => "outputs",
+                    (Kind::Internal, _) => "internal",
+                };
+                format!("{kind} in `{}`", self.operands[operand].name)
+            });
+            let verb = if names.len() == 1 { "is" } else { "are" };
+            let message = format!("{} {verb} {first} and {second}", listed(&names));
+            Diagnostic::error(message).at(self.operands[faults[0].0[1].0].span)
+        };
+        faults.chunk_by(|a, b| a.0 == b.0).map(error).collect()
+    }
+}

@@ -1,0 +1,115 @@
+//! The board of the refinement game: which steps each side can put to the other, and what can be told at a glance.
+
+use crate::closure::{Closure, Known, Mask, is_step, mask};
+use crate::graph::{Graph, SILENT};
+use crate::walk::{Rule, Silence};
+use crate::{Edge, Modality, Side};
+
+/// A concrete and an abstract state of the arena.
+pub(super) type Pair = [u32; 2];
+
+/// A step of one side that the other has to answer.
+pub(super) type Challenge = (Side, Edge);
+
+/// A state at a glance. Each array has an entry for the challenges of each side.
+#[derive(Clone, Copy, Default)]
+struct Glance {
+    /// The visible labels of the challenges that it can make.
+    asks: [Mask; 2],
+    /// The visible labels of the challenges that it can answer.
+    answers: [Mask; 2],
+}
+
+pub(super) struct Arena<'a> {
+    pub graph: &'a Graph,
+    /// For the challenges of each side.
+    pub rules: [Rule; 2],
+    /// For may steps and then, where they differ, for must steps.
+    closures: Vec<Closure>,
+    glances: Vec<Glance>,
+}
+
+impl<'a> Arena<'a> {
+    pub fn new(graph: &'a Graph, mut rules: [Rule; 2]) -> Self {
+        let mut closures = Vec::new();
+        for rule in &mut rules {
+            if rule.silence == Silence::Nowhere || !graph.has_silent_steps() {
+                rule.silence = Silence::Nowhere;
+            } else if closures.is_empty() || !graph.is_implementation() {
+                closures.push(Closure::new(graph, rule.modality));
+            }
+        }
+        let mut arena = Self { graph, rules, closures, glances: Vec::new() };
+        arena.glances = graph.indices().map(|state| arena.glance(state)).collect();
+        arena
+    }
+
+    fn glance(&self, state: u32) -> Glance {
+        let labels = |modality| {
+            let steps = self.graph[state].iter().filter(|&&edge| is_step(edge, modality));
+            steps.fold(0, |labels, edge| labels | mask(edge.label()))
+        };
+        let asks = [Modality::May, Modality::Must].map(labels);
+        let answers = Side::BOTH.map(|side| {
+            self.closure(side).map_or(asks[side.index()], |it| it.masks[it.component[state as usize] as usize])
+        });
+        Glance { asks, answers }
+    }
+
+    /// The steps that answer the challenges of a side, if silent ones can be among them.
+    #[inline]
+    pub fn closure(&self, side: Side) -> Option<&Closure> {
+        (self.rules[side.index()].silence != Silence::Nowhere)
+            .then(|| &self.closures[side.index().min(self.closures.len() - 1)])
+    }
+
+    #[inline]
+    pub fn counts(&self, side: Side, edge: Edge) -> bool {
+        side == Side::Left || edge.is_must()
+    }
+
+    /// Each challenge in a pair, with a number by which [`challenge`](Self::challenge) finds it again.
+    pub fn challenges(&self, pair: Pair) -> impl Iterator<Item = (u32, Challenge)> {
+        let edges = move |side: Side| self.graph[pair[side.index()]].iter().map(move |&edge| (side, edge));
+        (0..).zip(edges(Side::Left).chain(edges(Side::Right))).filter(|&(_, (side, edge))| self.counts(side, edge))
+    }
+
+    pub fn challenge(&self, pair: Pair, number: u32) -> Challenge {
+        let concrete = &self.graph[pair[0]];
+        match concrete.get(number as usize) {
+            Some(&edge) => (Side::Left, edge),
+            None => (Side::Right, self.graph[pair[1]][number as usize - concrete.len()]),
+        }
+    }
+
+    /// For each side, whether it plainly has a challenge with no answer.
+    #[inline]
+    pub fn plain_wins(&self, pair: Pair) -> [bool; 2] {
+        let [concrete, abstracts] = pair.map(|state| self.glances[state as usize]);
+        [concrete.asks[0] & !abstracts.answers[0] != 0, abstracts.asks[1] & !concrete.answers[1] != 0]
+    }
+
+    /// How much two states differ at a glance. An answer that looks like the challenge is tried first.
+    #[inline]
+    pub fn distance(&self, pair: Pair) -> u32 {
+        let [concrete, abstracts] = pair.map(|state| self.glances[state as usize]);
+        (concrete.asks[0] ^ abstracts.asks[0]).count_ones() + (concrete.answers[0] ^ abstracts.answers[0]).count_ones()
+    }
+
+    /// Whether a state has a silent step that counts in an answer to `side`.
+    #[inline]
+    pub fn can_drift(&self, side: Side, state: u32) -> bool {
+        self.rules[side.index()].silence != Silence::Nowhere
+            && self.graph[state].iter().take_while(|edge| edge.label() == SILENT).any(|&edge| self.counts(side, edge))
+    }
+
+    /// A challenge with no answer at all.
+    pub fn unanswerable(&self, pair: Pair, known: &mut [Known; 2]) -> Option<Challenge> {
+        self.challenges(pair).map(|it| it.1).find(|&(side, edge)| {
+            let defender = pair[side.other().index()];
+            edge.label() != SILENT
+                && !self.graph.labelled(defender, edge.label()).iter().any(|&answer| self.counts(side, answer))
+                && !self.closure(side).is_some_and(|it| it.reaches(defender, edge.label(), &mut known[side.index()]))
+        })
+    }
+}

@@ -1,0 +1,240 @@
+//! Modal refinement: strong (Larsen and Thomsen, 1988), weak (Hüttel and Larsen, 1989), may-weak (Larsen, Nyman and
+//! Wąsowski, 2007), and simulation.
+//!
+//! The game is first played on the automata as they are, which settles most questions in linear time. If that takes
+//! too long, both are reduced together by a bisimulation that the notion cannot see through, and it is played again.
+
+mod arena;
+mod certify;
+mod explain;
+mod game;
+mod judge;
+mod lift;
+mod nodes;
+
+use base::{Budget, Diagnostic};
+
+use self::arena::Arena;
+use self::game::{Game, Temper};
+use self::judge::{Judge, Partings};
+use crate::alphabet::{Alphabet, Name, listed, refuse};
+use crate::graph::{Classes, Graph, SILENT};
+use crate::meter::Meter;
+use crate::rows::Rows;
+use crate::walk::{Rule, Silence};
+use crate::{Automaton, Edge, Error, Hiding, Modality, Outcome, Relation, Side, StateId, bisimulation};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Notion {
+    /// Each may step of the concrete side and each must step of the abstract side is matched at once.
+    Strong,
+    /// Internal steps may come before and after each match.
+    Weak,
+    /// Internal steps may come before the match of a may step. External must steps are matched at once.
+    MayWeak,
+    /// Each step of the concrete side is matched at once, and nothing is required of it.
+    Simulation,
+}
+
+/// Changes the speed and the form of the evidence, never the verdict.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Method {
+    /// Reduces the automata if the game on them turns out long.
+    #[default]
+    Auto,
+    ReduceFirst,
+}
+
+impl Notion {
+    fn skips_internal(self) -> bool {
+        matches!(self, Self::Weak | Self::MayWeak)
+    }
+
+    /// How the steps of each side are answered.
+    fn rules(self) -> [Rule; 2] {
+        let [allowed, required] = match self {
+            Self::Strong | Self::Simulation => [Silence::Nowhere; 2],
+            Self::Weak => [Silence::Around; 2],
+            Self::MayWeak => [Silence::Before, Silence::Nowhere],
+        };
+        [Rule { modality: Modality::May, silence: allowed }, Rule { modality: Modality::Must, silence: required }]
+    }
+}
+
+/// Both automata in one graph, the concrete states first, with only the labels and modalities that the notion sees.
+struct Question<'a> {
+    alphabet: Alphabet<'a>,
+    notion: Notion,
+    graph: Graph,
+    /// Where each side's states start.
+    offsets: [u32; 2],
+    meter: Meter<'a>,
+}
+
+/// Whether the first operand refines the second. With several initial states, each concrete one must refine some
+/// abstract one. Final states play no part.
+pub fn refines(
+    operands: [&Automaton; 2],
+    notion: Notion,
+    hiding: &Hiding,
+    method: Method,
+    budget: &Budget,
+) -> Result<Outcome, Error> {
+    let meter = Meter::new(budget, &operands)?;
+    let mut alphabet = Alphabet::new(&operands, hiding)?;
+    check_signatures(&alphabet)?;
+    if notion.skips_internal() {
+        alphabet.silence();
+    }
+    let offsets = [0, operands[0].state_count() as u32];
+    let mut question = Question { alphabet, notion, graph: Graph::default(), offsets, meter };
+    question.graph = question.union();
+    if method == Method::Auto
+        && let Some(outcome) = question.play(&question.graph, None)?
+    {
+        return Ok(outcome);
+    }
+    question.reduce_and_play()
+}
+
+fn check_signatures(alphabet: &Alphabet) -> Result<(), Error> {
+    let two_kinds = |name: &Name| Some([name.uses[0], *name.uses.iter().find(|used| used.1 != name.uses[0].1)?]);
+    let help = "an action has one kind in a refinement; `--hide` makes it internal on both sides";
+    let mut errors: Vec<_> = alphabet.clashes(two_kinds).into_iter().map(|error| error.help(help)).collect();
+    if alphabet.operands.iter().all(|operand| operand.is_signature_declared()) {
+        for (operand, automaton) in alphabet.operands.iter().enumerate() {
+            let is_unshared =
+                |name: &&Name| matches!(name.uses[..], [(user, kind)] if user == operand && kind.is_external());
+            let unshared = alphabet.names.iter().filter(is_unshared);
+            let names: Vec<_> = unshared.map(|name| format!("{}{}", name.text, name.uses[0].1.suffix())).collect();
+            if !names.is_empty() {
+                let other = alphabet.operands[1 - operand];
+                let message = format!(
+                    "the signatures differ: `{}` has {}, and `{}` does not",
+                    automaton.name,
+                    listed(&names),
+                    other.name
+                );
+                let help = "declare the actions on both sides, or make them internal with `--hide-unshared`";
+                errors.push(Diagnostic::error(message).at(other.span).help(help));
+            }
+        }
+    }
+    refuse(errors)
+}
+
+impl Question<'_> {
+    /// A transition of an operand as the notion sees it.
+    fn edge(&self, side: Side, edge: Edge) -> Edge {
+        let label = self.alphabet.labels[side.index()][edge.action().index()];
+        let is_optional = self.notion == Notion::Simulation || self.notion == Notion::MayWeak && label == SILENT;
+        let edge = edge.labelled(label).leading_to(edge.to() + self.offsets[side.index()]);
+        if is_optional { edge.with_modality(Modality::May) } else { edge }
+    }
+
+    fn union(&self) -> Graph {
+        let operands = self.alphabet.operands.iter();
+        let states = operands.clone().map(|operand| operand.state_count()).sum();
+        let mut graph = Graph::with_capacity(states, operands.clone().map(|operand| operand.transition_count()).sum());
+        for (side, operand) in Side::BOTH.into_iter().zip(operands) {
+            operand
+                .states()
+                .for_each(|state| graph.push_row(operand.edges(state).iter().map(|&edge| self.edge(side, edge))));
+        }
+        graph
+    }
+
+    fn initial(&self, side: Side) -> impl Iterator<Item = u32> {
+        self.alphabet.operands[side.index()]
+            .initial_states()
+            .iter()
+            .map(move |state| state.0 + self.offsets[side.index()])
+    }
+
+    /// The initial states of both sides, or their classes.
+    fn starts(&self, classes: Option<&Classes>) -> [Vec<u32>; 2] {
+        Side::BOTH.map(|side| {
+            let mut starts: Vec<_> = self.initial(side).map(|state| class_of(classes, state)).collect();
+            starts.sort_unstable();
+            starts.dedup();
+            starts
+        })
+    }
+
+    fn reduce_and_play(&self) -> Result<Outcome, Error> {
+        let all = Classes::single(self.graph.len());
+        let is_branching = self.notion == Notion::Weak && self.graph.has_silent_steps();
+        let (blocks, history) = if is_branching {
+            (bisimulation::branching(&self.graph, all, &self.meter)?, None)
+        } else {
+            let (blocks, history) = bisimulation::strong(&self.graph, all, &self.meter)?;
+            (blocks, Some(history))
+        };
+        let classes = Classes::by_key(blocks.of.iter().copied(), blocks.count);
+        let quotient = classes.quotient(&self.graph, !is_branching);
+        // Between implementations refinement is bisimulation, which is already known.
+        if let Some(history) = history.filter(|_| self.graph.is_implementation()) {
+            let [concrete, abstracts] = self.starts(Some(&classes));
+            if !concrete.iter().all(|start| abstracts.binary_search(start).is_ok()) {
+                let arena = Arena::new(&quotient, self.notion.rules());
+                let mut judge = Partings { arena: &arena, blocks: classes.under(&blocks).of, history };
+                return self.fails(&arena, &mut judge, Some(&classes));
+            }
+        }
+        self.play(&quotient, Some(&classes))?.ok_or(Error::Internal("the game was left unfinished"))
+    }
+
+    /// Without classes, it gives up once reducing looks cheaper.
+    fn play(&self, graph: &Graph, classes: Option<&Classes>) -> Result<Option<Outcome>, Error> {
+        let arena = Arena::new(graph, self.notion.rules());
+        let starts = self.starts(classes);
+        let allowance = 200_000 + 4 * graph.items.len();
+        let mut games = vec![Game::new(&arena, Temper::Following, &self.meter)];
+        let pairs = loop {
+            let game = &mut games[0];
+            game.allow(if game.temper == Temper::Following { allowance } else { allowance / 2 });
+            match game.partners(&starts)? {
+                Some(roots) => break game.relation(&roots),
+                None if !game.is_spent() => return self.fails(&arena, game, classes).map(Some),
+                None if classes.is_none() => return Ok(None),
+                None => {}
+            }
+            // Either temper is quadratic on some long chain of silent steps, so the two take turns.
+            if games.len() == 1 && arena.closure(Side::Left).is_some() {
+                games.push(Game::new(&arena, Temper::Waiting, &self.meter));
+            }
+            games.reverse();
+        };
+        drop(games);
+        drop(arena);
+        self.holds(graph, classes, pairs).map(|relation| Some(Outcome::Holds(relation)))
+    }
+
+    fn fails(&self, arena: &Arena, judge: &mut impl Judge, classes: Option<&Classes>) -> Result<Outcome, Error> {
+        let proof = explain::explain(arena, judge, &self.starts(classes), &self.meter)?;
+        Ok(Outcome::Fails(lift::lift(self, classes, proof)?))
+    }
+
+    fn holds(&self, graph: &Graph, classes: Option<&Classes>, mut pairs: Vec<[u32; 2]>) -> Result<Relation, Error> {
+        let is_branching = self.notion == Notion::Weak;
+        let is_sound = certify::is_refinement(graph, self.notion.rules(), &pairs, &self.starts(classes), &self.meter)?
+            && classes.map_or(Ok(true), |classes| {
+                certify::is_quotient(&self.graph, classes, graph, is_branching, &self.meter)
+            })?;
+        if !is_sound {
+            return Err(Error::Internal("the refinement relation did not pass its check"));
+        }
+        let members = classes.map(|classes| {
+            let (concrete, abstracts) = classes.of.split_at(self.offsets[1] as usize);
+            [concrete, abstracts].map(|of| Rows::group(classes.count, of.iter().copied().zip((0..).map(StateId))))
+        });
+        if classes.is_none() {
+            pairs.iter_mut().for_each(|pair| pair[1] -= self.offsets[1]);
+        }
+        Ok(Relation { pairs, members })
+    }
+}
+
+fn class_of(classes: Option<&Classes>, state: u32) -> u32 {
+    classes.map_or(state, |classes| classes.of[state as usize])
+}

@@ -1,0 +1,44 @@
+use automata::{Automaton, Equivalence, Hiding, Modality, minimize};
+use base::Budget;
+
+use crate::naive;
+use crate::random::{Draft, for_seeds, written};
+
+pub const EQUIVALENCES: [Equivalence; 3] = [Equivalence::Strong, Equivalence::Branching, Equivalence::Weak];
+
+pub fn minimal(automaton: &Automaton, equivalence: Equivalence) -> Automaton {
+    minimize(automaton, equivalence, &Hiding::default(), &Budget::default()).unwrap()
+}
+
+#[test]
+fn the_result_is_equivalent_and_has_no_two_states_alike() {
+    for_seeds(500, |seed, rng| {
+        let mut draft = Draft::random(rng, &["t", "a!", "u", "b?"], if seed % 8 == 0 { 14 } else { 7 }).varied(rng);
+        draft.finals.extend((0..draft.states).filter(|_| seed % 3 == 0 && rng.u32(0..3) == 0));
+        draft.initial.extend((seed % 4 == 0).then(|| rng.u32(0..draft.states)));
+        let given = draft.build();
+        for equivalence in EQUIVALENCES {
+            let (found, case) = (minimal(&given, equivalence), format!("seed {seed}, {equivalence:?}"));
+            for operands in [[&given, &found], [&found, &given]] {
+                assert!(naive::covers_starts(operands, &naive::bisimilarity(operands, equivalence)), "{case}");
+            }
+            assert_eq!(naive::bisimilarity([&found, &found], equivalence).len(), found.state_count(), "{case}");
+            let starts = found.initial_states().iter().copied().collect();
+            let reached = naive::closed(starts, |states| naive::after(&found, states, Modality::May, |_| true));
+            assert_eq!(reached.len(), found.state_count(), "{case}");
+        }
+    });
+}
+
+#[test]
+fn weak_merges_what_branching_keeps_apart() {
+    let automaton = written("0 x! 1, 0 y! 2, 1 a! 3, 2 a! 3, 2 a! 4, 3 t 4, 3 c! 5, 4 b! 5");
+    assert_eq!(EQUIVALENCES.map(|it| minimal(&automaton, it).state_count()), [6, 6, 5]);
+}
+
+#[test]
+fn hidden_actions_become_internal() {
+    let hiding = Hiding { names: vec!["log!".into()], unshared: false };
+    let found = minimize(&written("0 log! 1, 1 a? 0"), Equivalence::Branching, &hiding, &Budget::default()).unwrap();
+    assert_eq!((found.state_count(), found.transition_count(), &*found.actions()[0].to_string()), (1, 1, "log"));
+}

@@ -1,0 +1,58 @@
+//! Shapes on which a careless algorithm is quadratic. At this size that would not end in any test run.
+
+use automata::{Modality, Notion};
+
+use crate::minimize::{EQUIVALENCES, minimal};
+use crate::random::Draft;
+use crate::refinement::{NOTIONS, holds};
+
+const SIZE: u32 = 30_000;
+
+pub fn ring(labels: &[&str], states: u32, label: impl Fn(u32) -> usize) -> Draft {
+    let mut draft = Draft::new(labels, states);
+    draft.transitions.extend((0..states).map(|state| (state, label(state), Modality::Must, (state + 1) % states)));
+    draft
+}
+
+fn sizes(draft: &Draft) -> [u32; 3] {
+    let automaton = draft.build();
+    EQUIVALENCES.map(|equivalence| minimal(&automaton, equivalence).state_count() as u32)
+}
+
+#[test]
+fn a_ring_that_parts_one_state_a_round_under_two_hubs() {
+    let mut draft = ring(&["a!", "b!", "t", "c!"], SIZE, |state| usize::from(state == 0));
+    for hub in [SIZE, SIZE + 1] {
+        draft.transitions.extend((0..SIZE).map(|state| (hub, 2, Modality::Must, state)));
+        draft.initial.push(hub);
+    }
+    draft.states += 2;
+    assert_eq!(sizes(&draft), [SIZE + 1; 3]);
+}
+
+#[test]
+fn a_silent_chain_with_an_action_of_its_own_at_each_link() {
+    let labels: Vec<_> = (0..SIZE).map(|link| format!("a{link}!")).collect();
+    let mut draft = ring(&["t"], SIZE, |_| 0);
+    draft.transitions.pop();
+    draft.labels.extend(labels);
+    draft.transitions.extend((0..SIZE).map(|state| (state, 1 + state as usize, Modality::Must, state)));
+    assert_eq!(sizes(&draft), [SIZE; 3]);
+    let mut loose = draft.clone();
+    loose.transitions.iter_mut().for_each(|transition| transition.2 = Modality::May);
+    assert!(NOTIONS.into_iter().all(|notion| holds(&draft.build(), &loose.build(), notion)));
+    loose.transitions.pop();
+    assert!(NOTIONS.into_iter().all(|notion| !holds(&draft.build(), &loose.build(), notion)));
+}
+
+#[test]
+fn silent_cycles_of_different_lengths() {
+    let cycle = |states, modality| {
+        let mut draft = ring(&["t", "a!", "b!"], states, |_| 0);
+        draft.transitions.extend([(states - 1, 1, modality, 0), (states / 2, 2, Modality::Must, 0)]);
+        draft
+    };
+    assert_eq!(sizes(&cycle(SIZE, Modality::Must)), [SIZE, 1, 1]);
+    let (firm, loose) = (cycle(SIZE, Modality::Must).build(), cycle(SIZE + 1, Modality::May).build());
+    assert!(holds(&firm, &loose, Notion::Weak) && !holds(&loose, &firm, Notion::Weak));
+}
