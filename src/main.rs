@@ -61,6 +61,10 @@ fn run(invocation: &Invocation) -> Report {
         Command::Valid(formula) => ask(&Question::Valid, formula, invocation.json),
         Command::Sat(formula) => ask(&Question::Satisfiable, formula, invocation.json),
         Command::Translate { formula, output } => ask(&Question::Automaton(output.clone()), formula, invocation.json),
+        Command::Automata(command) => {
+            let (hiding, search) = command.options();
+            watched(search, invocation.json, |search| workspace::operate(&command.operation(), &hiding, &search))
+        }
         Command::Simulate(options) => simulate(options, invocation.json),
     }
 }

@@ -1,5 +1,6 @@
 //! The command line.
 
+mod automata;
 mod linear;
 
 use std::path::{Path, PathBuf};
@@ -110,6 +111,8 @@ Examples:
         #[arg(short, long, value_name = "FILE")]
         output: Option<PathBuf>,
     },
+    #[command(flatten)]
+    Automata(automata::Automata),
     /// Step through a run: by hand, at random, or along a saved trace
     #[command(after_help = "\
 Examples:

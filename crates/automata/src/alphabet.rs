@@ -3,22 +3,13 @@
 //! Actions go by name and kind here. Their senders and receivers play no part.
 
 use base::Diagnostic;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::graph::{Graph, SILENT};
-use crate::{Action, Automaton, Error, Kind};
+use crate::{Action, Automaton, Error, Hiding, Kind};
 
 /// The internal action of formats that have only one. It belongs to no automaton in particular.
 pub const TAU: &str = "tau";
-
-/// Which actions to treat as internal.
-#[derive(Clone, Debug, Default)]
-pub struct Hiding {
-    /// Each with or without its `?` or `!`.
-    pub names: Vec<String>,
-    /// Also every action that only one of the automata knows.
-    pub unshared: bool,
-}
 
 /// A name, and how each automaton uses it.
 pub(crate) struct Name<'a> {
@@ -34,23 +25,6 @@ pub(crate) struct Alphabet<'a> {
     pub names: Vec<Name<'a>>,
     /// For each operand, the label of each of its actions.
     pub labels: Vec<Vec<u32>>,
-}
-
-impl Hiding {
-    /// The names in `actions` that are to be hidden. One that is not there is an error.
-    pub(crate) fn resolve<'a>(&self, actions: impl Iterator<Item = &'a Action>) -> Result<FxHashSet<&'a str>, Error> {
-        let known: FxHashSet<_> = actions.filter(|_| !self.names.is_empty()).map(|action| &*action.name).collect();
-        let (mut hidden, mut errors) = (FxHashSet::default(), Vec::new());
-        for name in &self.names {
-            match known.get(&**name).or_else(|| known.get(name.strip_suffix(['?', '!'])?)) {
-                Some(&found) => drop(hidden.insert(found)),
-                None => {
-                    errors.push(Diagnostic::error(format!("there is no action `{name}` to hide")).suggest(name, &known))
-                }
-            }
-        }
-        refuse(errors).map(|()| hidden)
-    }
 }
 
 pub(crate) fn refuse(errors: Vec<Diagnostic>) -> Result<(), Error> {
@@ -69,7 +43,7 @@ pub(crate) fn listed(names: &[impl AsRef<str>]) -> String {
 
 impl<'a> Alphabet<'a> {
     pub fn new(operands: &'a [&'a Automaton], hiding: &Hiding) -> Result<Self, Error> {
-        let hidden = hiding.resolve(operands.iter().flat_map(|operand| operand.actions()))?;
+        let hidden = crate::hiding::resolve(&hiding.names, operands.iter().flat_map(|operand| operand.actions()))?;
         let (mut names, mut numbers) = (Vec::<Name>::new(), FxHashMap::default());
         let mut labels = vec![Vec::new(); operands.len()];
         for (operand, automaton) in operands.iter().enumerate() {

@@ -12,18 +12,18 @@ use crate::product::{Product, check_composable};
 use crate::{Action, Automaton, Builder, Error, Hiding, Kind, StateId};
 
 /// Shared actions synchronise and become internal, and are required where both sides require them. A state is final
-/// if each of its parts is. Actions are hidden after they have synchronised.
-pub fn compose(operands: &[&Automaton], hiding: &Hiding, budget: &Budget) -> Result<Automaton, Error> {
+/// if each of its parts is. The other actions stay open, unless it `hides_unshared`.
+pub fn compose(operands: &[&Automaton], hides_unshared: bool, budget: &Budget) -> Result<Automaton, Error> {
     let meter = Meter::new(budget, operands)?;
     let alphabet = Alphabet::new(operands, &Hiding::default())?;
     check_composable(&alphabet)?;
-    let hidden = hiding.resolve(operands.iter().flat_map(|operand| operand.actions()))?;
+
     let mut builder = Builder::new(operands.iter().map(|operand| &*operand.name).collect::<Vec<_>>().join("_"));
     if !operands.iter().all(|operand| operand.is_signature_declared()) {
         builder.infer_signature();
     }
     for name in &alphabet.names {
-        let is_open = name.uses.len() == 1 && !hiding.unshared && !hidden.contains(name.text);
+        let is_open = name.uses.len() == 1 && !hides_unshared;
         builder.action(Action::new(name.text, if is_open { name.uses[0].1 } else { Kind::Internal }));
     }
 

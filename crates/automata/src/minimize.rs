@@ -1,12 +1,13 @@
 //! The automaton with the fewest states that behaves like a given one.
 
-use base::Budget;
+use base::{Budget, Stop};
 use fixedbitset::FixedBitSet;
 
 use crate::automaton::Names;
 use crate::graph::{Classes, Graph, NONE, SILENT};
+use crate::hiding::relabelled;
 use crate::meter::Meter;
-use crate::{Action, Automaton, Builder, Edge, Error, Hiding, Kind, StateId, bisimulation};
+use crate::{Action, Automaton, Edge, StateId, bisimulation};
 
 /// What counts as behaving alike. Each keeps may apart from must, and final states apart from others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,14 +21,10 @@ pub enum Equivalence {
 }
 
 /// The reachable part of `automaton`, with one state for each class. A class is named after its first member.
-pub fn minimize(
-    automaton: &Automaton,
-    equivalence: Equivalence,
-    hiding: &Hiding,
-    budget: &Budget,
-) -> Result<Automaton, Error> {
+/// Actions go by name and kind, and lose their senders and receivers.
+pub fn minimize(automaton: &Automaton, equivalence: Equivalence, budget: &Budget) -> Result<Automaton, Stop> {
     let meter = Meter::new(budget, &[automaton])?;
-    let (mut minimal, action_of) = signature(automaton, hiding)?;
+    let (mut minimal, action_of) = relabelled(automaton, |action| Action::new(&action.name, action.kind));
     let is_silent =
         |action: u32| equivalence != Equivalence::Strong && !minimal.actions[action as usize].kind.is_external();
     let label_of: Vec<_> =
@@ -69,23 +66,6 @@ pub fn minimize(
     minimal.initial.sort_unstable();
     minimal.initial.dedup();
     Ok(minimal)
-}
-
-/// An automaton with no states and one action for each name and kind, and the action that stands for each old one.
-fn signature(automaton: &Automaton, hiding: &Hiding) -> Result<(Automaton, Vec<u32>), Error> {
-    let hidden = hiding.resolve(automaton.actions().iter())?;
-    let mut builder = Builder::new(&automaton.name);
-    let mut action_of = Vec::new();
-    for (number, Action { name, kind, .. }) in automaton.actions().iter().enumerate() {
-        let is_hidden = hidden.contains(&**name);
-        let action = builder.action(Action::new(name, if is_hidden { Kind::Internal } else { *kind }));
-        if let Some(label) = automaton.spelling(crate::ActionId::at(number)).filter(|_| !is_hidden) {
-            builder.spell(action, label);
-        }
-        action_of.push(action.0);
-    }
-    let is_signature_declared = automaton.is_signature_declared();
-    Ok((Automaton { is_signature_declared, ..builder.finish() }, action_of))
 }
 
 /// The reachable states in ascending order, and the position of each state among them.

@@ -1,9 +1,13 @@
 //! A module for each format of another tool.
 
+pub mod aut;
 pub mod coin;
+pub mod dot;
+mod drawing;
 pub mod dve;
 mod guarded;
 mod monitor;
 pub mod promela;
+pub mod svg;
 
 pub use monitor::{Monitor, Sign};

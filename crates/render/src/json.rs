@@ -110,7 +110,8 @@ pub fn json(report: &Report, out: &mut impl Write) -> io::Result<()> {
         diagnostics: diagnostics.collect(),
     };
     let cycles = report.results.iter().flat_map(|result| &result.waveform).map(|wave| wave.cycles());
-    if cycles.max() > Some(MAX_INDENTED_CYCLES) {
+    let items = report.results.iter().flat_map(|result| &result.comparison).map(|comparison| comparison.length());
+    if cycles.chain(items).max() > Some(MAX_INDENTED_CYCLES) {
         serde_json::to_writer(Escaping(&mut *out), &document)?;
     } else {
         serde_json::to_writer_pretty(Escaping(&mut *out), &document)?;

@@ -1,6 +1,7 @@
 //! Reports as text for people, and as JSON for programs.
 
 mod architecture;
+mod comparison;
 mod contracts;
 mod diagnostics;
 mod json;

@@ -36,6 +36,7 @@ impl<W: Write> Text<W> {
                 writeln!(self.out)?;
             }
             self.result(result, previous, report.delay.is_some())?;
+            result.comparison.iter().try_for_each(|comparison| self.comparison(comparison, &report.sources))?;
             previous = Some(result);
         }
         if previous.is_some() && (report.counts.is_some() || !report.assumptions.is_empty()) {
@@ -58,7 +59,7 @@ impl<W: Write> Text<W> {
     fn result(&mut self, result: &Finding, previous: Option<&Finding>, is_delay: bool) -> io::Result<()> {
         let name = harmless(&result.name);
         let formula = result.formula.as_ref().map_or(String::new(), |text| format!(": {}", harmless(text)));
-        let mut reason = result.reason.as_deref().map(harmless);
+        let mut reason = result.reason.as_deref().filter(|_| result.comparison.is_none()).map(harmless);
         let (style, word) = look(result.verdict);
         match result.verdict {
             None => writeln!(self.out, "{}", self.paint(STRONG, name))?,

@@ -54,8 +54,9 @@ fn row(number: usize, steps: &[&Step], (unit, length): (&str, u128)) -> Row {
             None => changes.push(change.clone()),
         }
     }
-    // The action already says which state its own component moves to.
-    changes.retain(|change| !(matches!(change.to, Value::State(_)) && action.label.contains(&change.to.to_string())));
+    // A label such as `Idle -> Busy` already says which state its own component moves to. An action's name does not.
+    let is_told = |state: &str| action.label.contains(' ') && action.label.contains(state);
+    changes.retain(|change| !matches!(&change.to, Value::State(state) if is_told(state)));
     let own = format!("{}.", action.component);
     changes.sort_by_key(|change| !change.name.starts_with(&own));
     let changes = changes

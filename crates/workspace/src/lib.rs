@@ -8,6 +8,7 @@
 //! println!("{:?}", workspace::run(&input, &Request::Check(Search::default(), asked)).verdict());
 //! ```
 
+mod automata;
 mod bind;
 mod check;
 mod contracts;
@@ -30,6 +31,7 @@ mod trace;
 mod waveform;
 mod whole_file;
 
+pub use self::automata::{Comparison, Compatibility, Destination, Equivalence, Hiding, Notion, Operation, operate};
 pub use self::contracts::{Clause, ContractOptions, ContractSummary, Grouping, Obligation, ObligationKind, PaperRule};
 pub use formula::{Question, ask};
 pub use report::{Architecture, Component, Connection, Counts, Delay, Feature, Finding, Report, Verdict};

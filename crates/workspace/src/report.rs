@@ -3,7 +3,7 @@
 use base::{Diagnostic, Sources, Stop};
 use serde::Serialize;
 
-use crate::{ContractSummary, Obligation, Timing, Trace, Waveform};
+use crate::{Comparison, ContractSummary, Obligation, Timing, Trace, Waveform};
 
 #[derive(Debug, Default)]
 pub struct Report {
@@ -57,6 +57,9 @@ pub struct Finding {
     /// What a formula or a contract has in place of a trace.
     #[serde(rename = "trace", skip_serializing_if = "Option::is_none")]
     pub waveform: Option<Waveform>,
+    /// The evidence for a refinement or a compatibility.
+    #[serde(flatten)]
+    pub comparison: Option<Box<Comparison>>,
     /// It fails only because a later result does, whose trace tells more.
     #[serde(skip)]
     pub(crate) is_consequence: bool,

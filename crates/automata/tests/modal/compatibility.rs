@@ -14,7 +14,7 @@ pub fn decide(first: &Automaton, second: &Automaton, notion: Compatibility) -> O
 }
 
 pub fn composed(operands: &[&Automaton]) -> Automaton {
-    compose(operands, &Hiding::default(), &Budget::default()).unwrap()
+    compose(operands, false, &Budget::default()).unwrap()
 }
 
 #[test]
@@ -83,9 +83,7 @@ fn shared_actions_become_internal_and_states_keep_their_names() {
 fn every_offending_action_is_listed() {
     let (first, second) =
         (Draft::new(&["a?", "b?", "c!", "d", "e!", "tau"], 1), Draft::new(&["a?", "b?", "c!", "d", "e?", "tau"], 1));
-    let Err(Error::Refused(errors)) =
-        compose(&[&first.build(), &second.build()], &Hiding::default(), &Budget::default())
-    else {
+    let Err(Error::Refused(errors)) = compose(&[&first.build(), &second.build()], false, &Budget::default()) else {
         panic!("not refused")
     };
     let expected = [

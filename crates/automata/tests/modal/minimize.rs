@@ -1,4 +1,4 @@
-use automata::{Automaton, Equivalence, Hiding, Modality, minimize};
+use automata::{Automaton, Equivalence, Modality, hide, minimize};
 use base::Budget;
 
 use crate::naive;
@@ -7,7 +7,7 @@ use crate::random::{Draft, for_seeds, written};
 pub const EQUIVALENCES: [Equivalence; 3] = [Equivalence::Strong, Equivalence::Branching, Equivalence::Weak];
 
 pub fn minimal(automaton: &Automaton, equivalence: Equivalence) -> Automaton {
-    minimize(automaton, equivalence, &Hiding::default(), &Budget::default()).unwrap()
+    minimize(automaton, equivalence, &Budget::default()).unwrap()
 }
 
 #[test]
@@ -38,7 +38,6 @@ fn weak_merges_what_branching_keeps_apart() {
 
 #[test]
 fn hidden_actions_become_internal() {
-    let hiding = Hiding { names: vec!["log!".into()], unshared: false };
-    let found = minimize(&written("0 log! 1, 1 a? 0"), Equivalence::Branching, &hiding, &Budget::default()).unwrap();
+    let found = minimal(&hide(written("0 log! 1, 1 a? 0"), &["log!".into()], false).unwrap(), Equivalence::Branching);
     assert_eq!((found.state_count(), found.transition_count(), &*found.actions()[0].to_string()), (1, 1, "log"));
 }

@@ -1,6 +1,7 @@
 //! Picks a reader by the extension of the files, so that every command takes every notation.
 
 mod arch;
+pub(crate) mod aut;
 mod coin;
 mod dve;
 mod flatten;
@@ -32,6 +33,11 @@ pub(crate) trait Model {
     /// The root with its parts, if it has the form of Component-Interaction automata. It has no errors.
     fn hierarchy(&self, _budget: &Budget, _report: &mut Report) -> Done<Option<Composed>> {
         Ok(None)
+    }
+
+    /// False if it is plain without lowering that the model declares none.
+    fn may_have_properties(&self) -> bool {
+        true
     }
 
     /// Reports what is wrong beyond what reading showed.
@@ -78,7 +84,8 @@ pub(crate) struct Files {
 type Reader = fn(Files, &mut Report) -> Done<Box<dyn Model>>;
 
 /// A file with any other extension is AADL.
-const READERS: &[(&str, Reader)] = &[("arch", arch::read), ("coin", coin::read), ("dve", dve::read)];
+const READERS: &[(&str, Reader)] =
+    &[("arch", arch::read), ("aut", aut::read), ("coin", coin::read), ("dve", dve::read)];
 
 pub(crate) enum Opened {
     Aadl(Box<Loaded>),

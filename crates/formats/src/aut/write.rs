@@ -1,0 +1,103 @@
+//! Writes what the format can hold, and says what it cannot.
+
+use std::io::{self, Write};
+
+use automata::{ActionId, Automaton, Kind, TAU};
+use base::Diagnostic;
+
+const BUFFER: usize = 1 << 16;
+
+pub struct Writer<'a> {
+    automaton: &'a Automaton,
+    /// For each action, all that stands between the two states of a line.
+    middles: Vec<String>,
+}
+
+impl<'a> Writer<'a> {
+    /// Refuses an automaton that would behave otherwise when read back. Lesser losses are warnings.
+    pub fn new(automaton: &'a Automaton) -> (Option<Self>, Vec<Diagnostic>) {
+        let name = &automaton.name;
+        let refusal = |what: String| {
+            Diagnostic::error(format!("`.aut` cannot hold `{name}`, which has {what}")).help("write it as `.arch`")
+        };
+        let mut diagnostics = Vec::new();
+        let (mut is_used, mut optional) = (vec![false; automaton.actions().len()], None);
+        automaton.transitions().for_each(|(state, edge)| {
+            is_used[edge.action().index()] = true;
+            optional = optional.or((!edge.is_must()).then_some((state, edge)));
+        });
+        if let Some((state, edge)) = optional {
+            let what = format!(
+                "may transitions, such as `{}` in `{}`",
+                automaton.action(edge.action()),
+                automaton.state_name(state)
+            );
+            diagnostics.push(refusal(what).at(automaton.edge_span(state, edge)));
+        }
+        if automaton.initial_states().len() != 1 {
+            diagnostics
+                .push(refusal(format!("{} initial states", automaton.initial_states().len())).at(automaton.span));
+        }
+        // A file that came from CADP keeps to `i`, also for the actions that were hidden since.
+        let is_cadp = (0..is_used.len()).any(|number| automaton.spelling(ActionId::at(number)) == Some("i"));
+        let internal = if is_cadp { "i" } else { TAU };
+        let mut middles = Vec::new();
+        for (number, action) in automaton.actions().iter().enumerate() {
+            let spelling = automaton.spelling(ActionId::at(number));
+            let label = match spelling {
+                Some(label) => label.to_owned(),
+                None if action.kind == Kind::Internal => internal.to_owned(),
+                None => action.to_string(),
+            };
+            if is_used[number] && spelling.is_none() && label.contains(['"', '\n', '\r']) {
+                diagnostics.push(refusal(format!("a quote or a line break in the action `{label}`")));
+            }
+            middles.push(format!(",\"{label}\","));
+        }
+        if !diagnostics.is_empty() {
+            return (None, diagnostics);
+        }
+        let actions = || automaton.actions().iter().zip(&is_used);
+        let losses = [
+            (
+                actions().any(|(it, &used)| used && it.kind == Kind::Internal && it.name != TAU),
+                "the names of internal actions",
+            ),
+            (actions().any(|(it, &used)| !used && it.kind.is_external()), "actions that no transition uses"),
+            (actions().any(|(it, _)| it.sender.is_some() || it.receiver.is_some()), "senders and receivers"),
+            (automaton.final_states().next().is_some(), "which states are final"),
+        ];
+        let lost: Vec<_> = losses.iter().filter(|loss| loss.0).map(|loss| loss.1).collect();
+        if !lost.is_empty() {
+            let warning = Diagnostic::warning(format!("`.aut` has no place for this of `{name}`: {}", lost.join("; ")));
+            diagnostics.push(warning.help("`.arch` keeps it"));
+        }
+        (Some(Self { automaton, middles }), diagnostics)
+    }
+
+    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        let automaton = self.automaton;
+        writeln!(
+            out,
+            "des ({},{},{})",
+            automaton.initial_states()[0].0,
+            automaton.transition_count(),
+            automaton.state_count()
+        )?;
+        let (mut text, mut from, mut to) = (Vec::with_capacity(2 * BUFFER), itoa::Buffer::new(), itoa::Buffer::new());
+        for state in automaton.states() {
+            let source = from.format(state.0);
+            for edge in automaton.edges(state) {
+                text.push(b'(');
+                for part in [source, &self.middles[edge.action().index()], to.format(edge.target().0), ")\n"] {
+                    text.extend_from_slice(part.as_bytes());
+                }
+            }
+            if text.len() > BUFFER {
+                out.write_all(&text)?;
+                text.clear();
+            }
+        }
+        out.write_all(&text)
+    }
+}
