@@ -176,7 +176,8 @@ impl Grammar<'_> {
     fn condition(&mut self) {
         let alone = self.p.nth(1) == Token::RightBracket;
         let operators = ["and", "or", "xor", "mod", "rem"];
-        if self.p.at_word("on") && self.p.nth(1) == Token::Name && !operators.iter().any(|w| self.p.nth_is_word(1, w)) {
+        let has_trigger = matches!(self.p.nth(1), Token::Name | Token::LeftParen);
+        if self.p.at_word("on") && has_trigger && !operators.iter().any(|word| self.p.nth_is_word(1, word)) {
             self.triggered();
         } else if alone && self.p.at_word("otherwise") {
             self.token(Kind::Otherwise);
@@ -244,18 +245,27 @@ impl Grammar<'_> {
     fn triggers(&mut self) {
         loop {
             self.node(Kind::Triggers, |g| {
-                let bracketed = g.p.eat(Token::LeftParen);
-                g.reference();
-                while g.p.eat_word("and") {
-                    g.reference();
-                }
-                if bracketed {
-                    g.p.expect(Token::RightParen);
+                g.trigger();
+                while g.p.at_word("and") {
+                    g.operator();
+                    g.trigger();
                 }
             });
-            if !self.p.eat_word("or") {
+            if !self.p.at_word("or") {
                 return;
             }
+            self.operator();
         }
+    }
+
+    fn trigger(&mut self) {
+        if !self.p.at(Token::LeftParen) {
+            return self.reference();
+        }
+        self.node(Kind::Parenthesized, |g| {
+            g.p.bump();
+            g.nested(|g| g.triggers());
+            g.p.expect(Token::RightParen);
+        });
     }
 }

@@ -57,12 +57,25 @@ impl Grammar<'_> {
         first(self);
         let mut joined = false;
         while at_operator(self) {
-            self.p.bump();
+            self.operator();
             operand(self);
             joined = true;
         }
         if joined {
             self.p.finish(mark, Kind::Chain);
+        }
+    }
+
+    /// The second word of `and then` or `or else` is a node of its own, so that each operator is one token.
+    pub(super) fn operator(&mut self) {
+        let is_long =
+            [["and", "then"], ["or", "else"]].iter().any(|[a, b]| self.p.at_word(a) && self.p.nth_is_word(1, b));
+        self.p.bump();
+        // `then` is free to be a name.
+        if is_long
+            && !matches!(self.p.nth(1), Token::RightBracket | Token::RightParen | Token::RightBrace | Token::Semicolon)
+        {
+            self.token(Kind::ShortCircuit);
         }
     }
 

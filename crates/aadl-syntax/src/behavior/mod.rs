@@ -98,6 +98,8 @@ pub enum Kind {
     /// An operand. The operator is its own token.
     Unary,
     Parenthesized,
+    /// The `then` of `and then`, or the `else` of `or else`.
+    ShortCircuit,
     Literal,
     /// Each `Part` between dots.
     Reference,

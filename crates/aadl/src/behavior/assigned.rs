@@ -16,11 +16,8 @@ pub fn mark_reads_before_writes(program: &mut Program) {
     walk.actions(&program.initializations);
     // What is surely set in each state only shrinks, so no read that an earlier round saw was a false alarm.
     let mut on_entry: Vec<Option<FixedBitSet>> = vec![None; program.states.len()];
-    let mut work: Vec<StateId> = Vec::new();
-    if let Some(entry) = on_entry.get_mut(program.initial_state().index()) {
-        *entry = Some(walk.set.clone());
-        work.push(program.initial_state());
-    }
+    let mut work: Vec<StateId> = program.initial_states().collect();
+    work.iter().for_each(|state| on_entry[state.index()] = Some(walk.set.clone()));
     while let Some(state) = work.pop() {
         for transition in program.leaving(state) {
             walk.set = on_entry[state.index()].clone().unwrap_or_default();
@@ -136,11 +133,11 @@ impl Walk {
                 }
                 self.set = common;
             }
-            Action::While { condition, body, tests_first: true } => {
+            Action::While { condition, body, tests_first: true, .. } => {
                 self.value(condition);
                 self.aside(body);
             }
-            Action::While { condition, body, tests_first: false } => {
+            Action::While { condition, body, tests_first: false, .. } => {
                 self.actions(body);
                 self.value(condition);
             }

@@ -11,7 +11,9 @@ pub struct Pace {
     /// 0 where the protocol has none.
     pub period: u64,
     pub offset: u64,
-    /// Whether it is inactive in some modes, or its times depend on the mode.
+    /// How late a dispatch may be.
+    pub jitter: u64,
+    /// Whether it is inactive in some modes, or its times or its annex depend on the mode.
     pub is_modal: bool,
     /// Whether its start-up may send, and so be a cycle before the first dispatch.
     pub may_send_at_start: bool,
@@ -22,8 +24,12 @@ impl Pace {
         Self {
             protocol: actor.dispatch.map(|dispatch| dispatch.protocol),
             period: actor.dispatch.map_or(0, |dispatch| dispatch.period),
-            offset: actor.dispatch.map_or(0, |dispatch| dispatch.offset),
-            is_modal: !actor.active.is_empty() || actor.dispatch_by_mode.is_some(),
+            offset: actor.dispatch.map_or(0, |dispatch| dispatch.offset.saturating_add(dispatch.first)),
+            jitter: actor.dispatch.map_or(0, |dispatch| dispatch.jitter),
+            is_modal: !actor.active.is_empty()
+                || actor.is_disabled.iter().any(|&(_, is_disabled)| is_disabled)
+                || actor.dispatch_by_mode.is_some()
+                || !actor.program.annexes.is_empty(),
             may_send_at_start: may_send(&actor.program.initializations)
                 || actor.dispatch.is_some() && start_up_may_send(&actor.program),
         }
@@ -32,7 +38,7 @@ impl Pace {
 
 fn start_up_may_send(program: &Program) -> bool {
     let mut seen = vec![false; program.states.len()];
-    let mut work: Vec<_> = program.state_ids().filter(|&state| program.state(state).is_initial).collect();
+    let mut work: Vec<_> = program.initial_states().collect();
     while let Some(state) = work.pop() {
         if !std::mem::replace(&mut seen[state.index()], true) && !program.waits_in(state) {
             if program.leaving(state).any(|transition| may_send(&transition.actions)) {

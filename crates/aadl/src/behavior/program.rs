@@ -1,5 +1,6 @@
 //! The behaviour of one component or subprogram, with its names resolved and its types checked.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use base::{Span, index_type};
@@ -21,6 +22,10 @@ pub struct Program {
     pub states: Vec<State>,
     pub transitions: Vec<Transition>,
     pub initializations: Vec<Action>,
+    /// The annexes that it is made of, if they are for different modes. That of the initial mode comes first.
+    pub annexes: Vec<ModalAnnex>,
+    /// For the mere parameters of a subprogram that is calling itself, its index among the recursive ones.
+    pub stands_for: Option<usize>,
     /// How many calls it makes once all are inlined.
     pub inlined_calls: u64,
     /// The [`Time::unit_ps`] of each computation, those of called subprograms included.
@@ -43,7 +48,21 @@ impl Program {
     }
 
     pub fn initial_state(&self) -> StateId {
-        StateId::at(self.states.iter().position(|state| state.is_initial).unwrap_or(0))
+        self.initial_among(self.annexes.first().map_or(0..self.states.len(), |annex| annex.states.clone()))
+    }
+
+    pub fn initial_among(&self, mut states: Range<usize>) -> StateId {
+        let first = states.start;
+        StateId::at(states.find(|&state| self.states[state].is_initial).unwrap_or(first))
+    }
+
+    /// The initial state of each of its annexes.
+    pub fn initial_states(&self) -> impl Iterator<Item = StateId> {
+        self.state_ids().filter(|&state| self.state(state).is_initial)
+    }
+
+    pub fn has_behavior(&self) -> bool {
+        !self.states.is_empty() || self.stands_for.is_some()
     }
 
     pub fn state_ids(&self) -> impl Iterator<Item = StateId> + use<> {
@@ -64,6 +83,12 @@ impl Program {
     pub fn leaving(&self, state: StateId) -> impl Iterator<Item = &Transition> + Clone {
         self.state(state).leaving.iter().map(|&transition| &self.transitions[transition])
     }
+}
+
+#[derive(Debug)]
+pub struct ModalAnnex {
+    pub modes: Vec<String>,
+    pub states: Range<usize>,
 }
 
 /// Something that holds data, other than a port.
@@ -103,6 +128,10 @@ pub struct Port {
     pub is_queued: bool,
     /// Whether it is a subprogram access, whose calls travel as events.
     pub is_service: bool,
+    /// Whether it is an internal feature, which is an input only if the annex listens to it.
+    pub is_internal: bool,
+    /// Whether it belongs to a subcomponent, so that the annex sees it from outside.
+    pub is_borrowed: bool,
     /// A pure event port has none.
     pub ty: Option<Type>,
     pub uses: PortUses,
@@ -116,6 +145,11 @@ pub struct PortUses {
     /// Whether the number of its events is read, and not only whether there is one.
     pub is_measured: bool,
     pub is_fresh_asked: bool,
+    pub is_update_asked: bool,
+    /// Whether `>>` freezes it.
+    pub is_frozen: bool,
+    /// Whether a call through it runs a subprogram with behaviour, for which the server waits.
+    pub has_body: bool,
     pub is_assigned: bool,
     pub is_sent: bool,
     /// Its outgoing value may be used before all of it is written.
@@ -126,7 +160,22 @@ pub struct PortUses {
 
 impl PortUses {
     pub fn is_consulted(self) -> bool {
-        self.is_read || self.is_counted || self.is_fresh_asked
+        self.is_read || self.is_counted || self.is_fresh_asked || self.is_update_asked
+    }
+
+    pub fn is_written(self) -> bool {
+        self.is_sent || self.is_assigned
+    }
+
+    /// Adds what a subprogram does with a port that is connected to this one.
+    pub fn include(&mut self, inner: Self) {
+        self.is_read |= inner.is_read;
+        self.is_counted |= inner.is_counted;
+        self.is_fresh_asked |= inner.is_fresh_asked;
+        self.is_update_asked |= inner.is_update_asked;
+        self.is_sent |= inner.is_sent;
+        self.is_assigned |= inner.is_assigned;
+        self.is_read_first |= inner.is_read_first;
     }
 }
 
@@ -137,19 +186,21 @@ pub struct State {
     pub is_initial: bool,
     pub is_complete: bool,
     pub is_final: bool,
+    /// Whether the annex does not spell it out, so that nobody would miss it.
+    pub is_implied: bool,
     /// Indices into [`Program::transitions`].
     pub leaving: Vec<usize>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Transition {
     pub span: Span,
     pub target: StateId,
     /// None is the lowest.
     pub priority: Option<i64>,
     pub condition: Condition,
-    /// The modes in which it may leave the initial state, if its annex is not for all.
-    pub modes: Vec<String>,
+    /// As [`State::is_implied`].
+    pub is_implied: bool,
     /// The ports that `frozen` lists.
     pub frozen: Vec<PortId>,
     pub actions: Vec<Action>,
@@ -158,14 +209,28 @@ pub struct Transition {
     pub action_ports: Vec<PortId>,
 }
 
+impl State {
+    /// An execution state.
+    pub fn new(name: &str, span: Span) -> Self {
+        let (is_initial, is_complete, is_final, is_implied, leaving) = Default::default();
+        Self { name: name.into(), span, is_initial, is_complete, is_final, is_implied, leaving }
+    }
+}
+
 impl Transition {
+    /// One that does nothing.
+    pub fn new(span: Span, condition: Condition, target: StateId) -> Self {
+        let (priority, is_implied, frozen, actions, guard_ports, action_ports) = Default::default();
+        Self { span, target, priority, condition, is_implied, frozen, actions, guard_ports, action_ports }
+    }
+
     /// Of two enabled transitions, only the one with the higher rank may be taken.
     pub fn rank(&self) -> (bool, Option<i64>) {
         (!matches!(self.condition, Condition::Otherwise), self.priority)
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Condition {
     Guard(Value),
     Otherwise,
@@ -189,14 +254,14 @@ impl Condition {
 }
 
 /// `amount` times `unit_ps`. A constant time is one of its own unit.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Time {
     pub amount: Value,
     pub unit_ps: u64,
     pub span: Span,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Action {
     Assign(Place, Value),
     AssignAny(Place),
@@ -217,6 +282,7 @@ pub enum Action {
         condition: Value,
         body: Vec<Action>,
         tests_first: bool,
+        span: Span,
     },
     For(Loop),
     /// Lists of actions that run in any order.
@@ -243,7 +309,7 @@ impl Action {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Loop {
     pub variable: ObjectId,
     pub over: Elements,
@@ -253,7 +319,7 @@ pub struct Loop {
     pub span: Span,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Elements {
     Range(Value, Value),
     /// With how many of its dimensions the loop goes through.
@@ -261,7 +327,7 @@ pub enum Elements {
     Queue(PortRef),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Call {
     pub name: String,
     pub callee: Rc<Program>,
@@ -278,9 +344,11 @@ pub enum Wait {
     No,
     ForDispatch,
     ForEnd,
+    /// The same, while the subprogram's own behaviour runs within the server's job.
+    WithBody,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Argument {
     Value(Value),
     Place(Place),
@@ -300,6 +368,8 @@ pub enum Value {
     Same(Box<Value>, Box<Value>),
     Count(PortRef),
     Fresh(PortRef),
+    /// Whether something has arrived since the port was last frozen.
+    Updated(PortRef),
     /// `p?` as a value: the next item, which is taken.
     Next(PortRef),
     /// `p?` as a condition: whether there is an event, which is taken.
@@ -386,7 +456,9 @@ impl Value {
             Self::Unary(_, a) => vec![&**a],
             Self::Binary(_, a, b) | Self::Same(a, b) => vec![&**a, &**b],
             Self::And(parts) | Self::Or(parts) => parts.iter().collect(),
-            Self::Count(port) | Self::Fresh(port) | Self::Next(port) | Self::Take(port) => port.indices(),
+            Self::Count(port) | Self::Fresh(port) | Self::Updated(port) | Self::Next(port) | Self::Take(port) => {
+                port.indices()
+            }
         };
         parts.into_iter().for_each(|part| part.walk(visit));
     }

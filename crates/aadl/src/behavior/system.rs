@@ -21,9 +21,13 @@ pub struct System {
     pub machines: Vec<Machine>,
     pub sources: Vec<Source>,
     pub watches: Vec<Watch>,
+    pub fans: Vec<Fan>,
+    pub aggregates: Vec<Aggregate>,
     /// One for each tap.
     pub probes: Vec<Probe>,
     pub cycle: Cycle,
+    /// The subprograms that call themselves, each with how deep that is followed.
+    pub recursive: Vec<(std::rc::Rc<Program>, u32)>,
     /// Every string that the behaviour mentions.
     pub strings: Vec<String>,
     pub assumptions: Vec<String>,
@@ -36,6 +40,9 @@ pub fn member(path: &str, name: &str) -> String {
 
 /// Something is active if each of these machines is in one of the modes beside it.
 pub type Activity = Vec<(MachineId, Vec<usize>)>;
+
+/// A truth that may depend on the modes: that of the first case that is active, or else false.
+pub type Modal = Vec<(Activity, bool)>;
 
 /// One for each mode of a machine.
 pub type ByMode<T> = (MachineId, Vec<T>);
@@ -51,6 +58,8 @@ pub struct Actor {
     pub dispatch: Option<Dispatch>,
     pub dispatch_by_mode: Option<ByMode<Dispatch>>,
     pub active: Activity,
+    /// Whether its `Dispatch_Able` is false.
+    pub is_disabled: Modal,
     /// The machine whose modes are its own, with the name that it gives to each.
     pub modes: Option<(MachineId, Vec<String>)>,
     /// For each state that stands for one of those modes, the index of the switch into it.
@@ -81,6 +90,10 @@ pub struct Dispatch {
     /// 0 where the protocol has none.
     pub period: u64,
     pub offset: u64,
+    /// Nothing is dispatched before this time, and beats count from it.
+    pub first: u64,
+    /// How late a dispatch may be.
+    pub jitter: u64,
     pub deadline: Option<u64>,
     pub longest_execution: Option<u64>,
 }
@@ -107,9 +120,41 @@ pub struct Queueing {
     pub size: i64,
     pub overflow: Overflow,
     pub dequeue: Dequeue,
+    pub order: Order,
     pub urgency: i64,
+    pub input: Moments,
+    pub output: Moments,
     /// Whether `on dispatch` alone answers to it.
     pub may_trigger: bool,
+}
+
+/// When in a job a port is frozen, or what has been assigned to it is sent.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Moments {
+    /// At the dispatch for an input, and at the end of the job for an output.
+    pub is_usual: bool,
+    /// In the job's first step.
+    pub is_at_start: bool,
+    /// Whether an output appears only at the deadline.
+    pub is_at_deadline: bool,
+    /// How many times it happens after some execution time, which may be anywhere in the job.
+    pub floating: i64,
+}
+
+impl Moments {
+    pub const USUAL: Self = Self { is_usual: true, is_at_start: false, is_at_deadline: false, floating: 0 };
+
+    pub fn is_never(self) -> bool {
+        self == Self::default()
+    }
+}
+
+/// Which item of a queue is next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    Oldest,
+    Newest,
+    Any,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -135,12 +180,45 @@ pub struct Link {
     pub transfer: Transfer,
     pub active: Activity,
     pub span: Span,
+    /// The field of the sender's data that it carries, and the field of the receiver's that it fills.
+    pub from_field: Vec<usize>,
+    pub to_field: Vec<usize>,
+    /// The [`System::fans`] on its way, each with the branch that it takes.
+    pub fans: Vec<(usize, usize)>,
+    /// The switches at which it carries the sender's value over.
+    pub switches: Vec<(MachineId, usize)>,
+}
+
+impl Link {
+    pub fn sampled(from: Origin, to: Sink, active: Activity, span: Span) -> Self {
+        let (from_field, to_field, fans, switches) = Default::default();
+        Self { from, to, transfer: Transfer::Sampled, active, span, from_field, to_field, fans, switches }
+    }
+}
+
+/// A port that passes each item on to just one of its recipients.
+#[derive(Debug)]
+pub struct Fan {
+    pub name: String,
+    /// Otherwise it may pick any.
+    pub takes_turns: bool,
+    /// Each recipient is active when any of its ways is.
+    pub branches: Vec<Vec<Activity>>,
+}
+
+/// A data port whose value is put together from the outputs of some actors.
+#[derive(Debug)]
+pub struct Aggregate {
+    pub port: (ActorId, PortId),
+    pub senders: Vec<ActorId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Origin {
     Port(ActorId, PortId),
     Open(SourceId),
+    /// Each write to it.
+    Data(DatumId),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -202,6 +280,8 @@ pub struct Datum {
     pub ty: Type,
     /// Whether something without behaviour may write it.
     pub is_volatile: bool,
+    /// Otherwise it is only there for properties to name.
+    pub is_used: bool,
 }
 
 /// The modes of a component.
@@ -214,6 +294,8 @@ pub struct Machine {
     pub switches: Vec<Switch>,
     pub triggers: Vec<String>,
     pub active: Activity,
+    /// Whether it goes back to its initial mode when its component is activated.
+    pub restarts: Modal,
 }
 
 #[derive(Debug)]

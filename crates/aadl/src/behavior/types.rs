@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use base::{Span, index_type};
-use model::{Kind, Range};
+use model::{BinaryOp, Kind, Range};
 
 index_type! {
     /// A type with no representation, which its use may reveal.
@@ -22,8 +22,8 @@ pub struct Type {
 pub enum Shape {
     Bool,
     Int(Range),
-    /// The range is encoded, as the values are.
-    Float(Range),
+    /// The range is encoded, as the values are. A fixed-point number also has its number of decimal places.
+    Float(Range, Option<u8>),
     Enum(Arc<[String]>),
     /// An index into the model's strings, with those that the type lists, if any.
     Text(Option<Rc<[i64]>>),
@@ -37,6 +37,9 @@ pub enum Shape {
 #[derive(Debug)]
 pub struct Record {
     pub fields: Vec<(String, Type)>,
+    /// Whether writing one field leaves the others with no value.
+    pub is_union: bool,
+    has_union: bool,
     cells: u64,
     columns: usize,
 }
@@ -61,19 +64,40 @@ impl Shape {
     pub const INT: Self = Self::Int(Range::ALL);
 
     pub fn float() -> Self {
-        Self::Float(Range::new(Kind::encode_float(f64::MIN), Kind::encode_float(f64::MAX)))
+        Self::real(None)
     }
 
-    pub fn record(fields: Vec<(String, Type)>) -> Self {
+    /// With no bounds.
+    pub fn real(scale: Option<u8>) -> Self {
+        Self::Float(Range::new(Kind::encode_float(f64::MIN), Kind::encode_float(f64::MAX)), scale)
+    }
+
+    pub fn record(fields: Vec<(String, Type)>, is_union: bool) -> Self {
         let cells = fields.iter().fold(0, |sum: u64, (_, field)| sum.saturating_add(field.cells()));
         let columns = fields.iter().fold(0, |sum: usize, (_, field)| sum.saturating_add(field.columns()));
-        Self::Record(Rc::new(Record { fields, cells, columns }))
+        let has_union = is_union || fields.iter().any(|(_, field)| field.has_union());
+        Self::Record(Rc::new(Record { fields, is_union, has_union, cells, columns }))
+    }
+}
+
+impl Record {
+    /// The same with other types for its fields.
+    pub fn map(&self, mut change: impl FnMut(&Type) -> Type) -> Shape {
+        Shape::record(self.fields.iter().map(|(name, ty)| (name.clone(), change(ty))).collect(), self.is_union)
     }
 }
 
 impl Type {
     pub fn is_scalar(&self) -> bool {
         !matches!(self.shape, Shape::Record(_) | Shape::Array(_))
+    }
+
+    pub fn has_union(&self) -> bool {
+        match &self.shape {
+            Shape::Record(record) => record.has_union,
+            Shape::Array(array) => array.element.has_union(),
+            _ => false,
+        }
     }
 
     /// Whether any part of it has an initial value.
@@ -109,15 +133,28 @@ impl Type {
         match &self.shape {
             Shape::Bool => "a Boolean".into(),
             Shape::Int(_) => "an integer".into(),
-            Shape::Float(_) => "a float".into(),
+            Shape::Float(_, None) => "a float".into(),
+            Shape::Float(..) => "a fixed-point number".into(),
             Shape::Enum(names) => format!("one of ({})", names.join(", ")),
             Shape::Text(_) => "a string".into(),
             Shape::Record(record) => {
                 let names: Vec<_> = record.fields.iter().map(|(name, _)| name.as_str()).collect();
-                format!("a record of ({})", names.join(", "))
+                format!("a {} of ({})", if record.is_union { "union" } else { "record" }, names.join(", "))
             }
             Shape::Array(array) => format!("an array of {}, each {}", array.len, array.element.describe()),
             Shape::Open(_) | Shape::Unknown => "a value with no representation".into(),
         }
     }
+}
+
+/// The operations, each with its second operand, that round a float to some decimal places.
+pub fn rounding(scale: u8) -> [(BinaryOp, i64); 4] {
+    // A float this large has no fraction, so adding it rounds.
+    let [factor, large] = [10_f64.powi(scale.into()), 1.5 * 2_f64.powi(52)].map(Kind::encode_float);
+    [
+        (BinaryOp::FloatMul, factor),
+        (BinaryOp::FloatAdd, large),
+        (BinaryOp::FloatSub, large),
+        (BinaryOp::FloatDiv, factor),
+    ]
 }

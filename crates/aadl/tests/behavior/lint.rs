@@ -95,11 +95,10 @@ fn a_long_chain_counts_as_nesting_but_a_long_conjunction_does_not() {
 fn what_cannot_be_run_is_refused_by_name_but_passes_lint() {
     let periodic = |more: &str| every("Periodic", 10, more);
     for (properties, annex, name) in [
-        (periodic(""), "@ s -[level > 0]-> s;", "a guard out of `s`"),
-        (periodic(""), "@ s -[on dispatch]-> e; e -[q'updated]-> s;", "`'updated`"),
+        (periodic(""), "@ s -[level > 0]-> s; s -[on dispatch q]-> s;", "a guard out of `s`, beside a dispatch"),
         (APERIODIC.into(), "@ s -[on dispatch timeout]-> s;", "`on dispatch timeout` with no time"),
-        (periodic("Dispatch_Jitter => 1 ms;"), "@", "`Dispatch_Jitter`"),
-        (periodic("Input_Time => ([Time => Start;]) applies to level;"), "@", "`Input_Time`"),
+        (periodic("Dispatch_Jitter => 10 ms;"), "@", "a Dispatch_Jitter of a whole Period"),
+        (periodic("Input_Time => ([Time => Deadline;]) applies to level;"), "@", "`Input_Time`"),
     ] {
         assert_errors(annex, &[]);
         let refusals =

@@ -1,13 +1,20 @@
 //! The execution model, rule by rule: each is shown both by something that can happen and by something that cannot.
 
+mod aggregates;
 mod annex;
 mod connections;
 mod data;
 mod dispatch;
 mod draft;
+mod fans;
 mod graph;
+mod inner;
+mod jitter;
 mod lint;
+mod loops;
 mod modes;
+mod moments;
+mod numbers;
 mod open;
 mod random;
 mod sharing;

@@ -136,5 +136,93 @@ fn the_mode_decides_which_annex_a_dispatch_runs() {
     let graph = design(annex(1, "in modes (low)") + &annex(2, "")).run();
     assert_eq!((graph.values("t.n", "t.s"), graph.values("t.high.n", "t.s")), (vec![0, 1, 2, 3], vec![0, 2]));
     graph.never("t.low & t.high.n = 2").can("t.high & t.e");
-    assert!(design(annex(1, "in modes (low)")).refusals().contains("with none for `high`"));
+    let partial = design(annex(1, "in modes (low)")).run();
+    partial.can("t.high & t.no_annex").never("t.low & t.no_annex").says("no annex for `high`, so it does nothing");
+}
+
+/// A thread `t` that `go` toggles between the modes `low` and `high`.
+fn toggled(features: &str, sections: &str, properties: &str, annexes: &str) -> Design {
+    let declaration = format!(
+        "thread T features go : in event port; {features} end T; thread implementation T.i {sections}
+         modes low : initial mode; high : mode; low -[go]-> high; high -[go]-> low; {} {annexes} end T.i;",
+        section("properties", properties)
+    );
+    design().declare(&declaration).part("t : thread T.i;")
+}
+
+#[test]
+fn each_annex_keeps_its_state_while_another_runs() {
+    let annexes = "
+        annex behavior_specification {** variables n : Small; states boot : initial state; c, d : complete state;
+          transitions boot -[]-> c { n := n + 1 }; c -[on dispatch]-> d; **} in modes (high);
+        annex behavior_specification {** variables rounds : Small; states a : initial complete state; b : complete state;
+          transitions a -[on dispatch]-> b { rounds := rounds + 1 }; **} in modes (low);";
+    for properties in [prompt(10), String::new()] {
+        let graph = toggled("", "", &properties, annexes).run();
+        graph.is_sound().can("t.a & t.n = 1").can("t.b & t.n = 0").can("t.d & t.rounds = 1");
+        graph.never("t.n > 1").never("t.rounds > 1").never("t.a & t.rounds = 1");
+        assert!(graph.holds(0, "t.a"));
+    }
+    toggled("", "", "", annexes).run().never("t.low & t.c").never("t.high & t.b");
+}
+
+#[test]
+fn a_part_resumes_its_mode_unless_it_asks_for_a_restart() {
+    let run = |policy: &str| {
+        let inner = format!(
+            "thread group G features go : in event port; modes first : initial mode; second : mode; first -[go]-> second; {policy} end G;"
+        );
+        let boss = "variables n : Small; @ s -[on dispatch]-> e;
+            e -[n = 0]-> s { go!; n := 1 }; e -[n = 1 or n = 2]-> s { n := n + 1; toggle! }; e -[n = 3]-> done;";
+        design()
+            .declare(&inner)
+            .part("g : thread group G in modes (on);")
+            .thread("boss", "go : out event port; toggle : out event port;", &prompt(10), boss)
+            .connect(&["boss.go -> g.go"])
+            .rest("modes on : initial mode; off : mode; on -[boss.toggle]-> off; off -[boss.toggle]-> on;")
+            .run()
+    };
+    let restarts = |graph: Graph| [graph.reaches("boss.done & g.first"), graph.reaches("boss.done & g.second")];
+    assert_eq!(restarts(run("")), [false, true]);
+    assert_eq!(restarts(run("properties Resumption_Policy => restart;")), [true, false]);
+    assert_eq!(restarts(run("properties Resumption_Policy => resume in modes (second), restart;")), [false, true]);
+}
+
+#[test]
+fn a_thread_is_not_dispatched_where_it_is_not_able() {
+    let annex = "annex behavior_specification {** @ s -[on dispatch]-> done; **};".replace('@', STATES);
+    let able = |modes: &str| prompt(10) + &format!("Dispatch_Able => false in modes ({modes}), true;");
+    toggled("", "", &able("low, high"), &annex).run().never("t.done");
+    assert_eq!(toggled("", "", &able("low"), &annex).run().window("t.done"), (0, None));
+}
+
+#[test]
+fn a_parameter_connection_may_be_for_some_modes() {
+    let sections = "calls main : { c : subprogram Pass; }; connections
+        p1 : parameter one -> c.i in modes (low); p2 : parameter two -> c.i in modes (high);
+        p3 : parameter c.o -> any_mode; p4 : parameter c.o -> high_mode in modes (high);";
+    let sections = format!(
+        r#"subcomponents one : data Small {{ Data_Model::Initial_Value => ("1"); }};
+           two : data Small {{ Data_Model::Initial_Value => ("2"); }}; {sections}"#
+    );
+    let graph = toggled("any_mode : out data port Small; high_mode : out data port Small;", &sections, &prompt(10), "")
+        .declare(
+            "subprogram Pass features i : in parameter Small; o : out parameter Small; annex behavior_specification
+             {** states s : initial final state; transitions s -[]-> s { o := i }; **}; end Pass;",
+        )
+        .run();
+    assert_eq!(graph.values("t.any_mode", "t.ready"), [0, 1, 2]);
+    assert_eq!(graph.values("t.high_mode", "t.ready"), [0, 2]);
+}
+
+#[test]
+fn a_connection_of_a_mode_transition_carries_a_value_over() {
+    let old = "@ s -[on dispatch]-> done { o := 2; stop! };";
+    let graph = design()
+        .thread("old in modes (m)", "o : out data port Small; stop : out event port;", &prompt(10), old)
+        .thread("new in modes (n)", "i : in data port Small;", &prompt(10), "@ s -[on dispatch]-> done;")
+        .rest("connections c : port old.o -> new.i in modes (over);")
+        .rest("modes m : initial mode; n : mode; over : m -[old.stop]-> n;")
+        .run();
+    assert_eq!(graph.values("new.i", "new.done"), [2]);
 }

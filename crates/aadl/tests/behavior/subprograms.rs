@@ -86,11 +86,46 @@ fn an_operation_reaches_the_data_that_provides_it() {
 }
 
 #[test]
-fn recursion_is_refused() {
-    let again = "subprogram Again annex behavior_specification {** states a : initial final state; transitions a -[]-> a { Again! }; **}; end Again;";
-    assert!(
-        design().declare(again).job("", "Again!").refusals().contains("the recursive call of `Again` is not supported")
-    );
+fn recursion_is_followed_as_deep_as_it_goes_or_to_a_limit() {
+    let function = |step: &str| {
+        format!(
+            "subprogram F features n : in parameter Num; r : out parameter Num; annex behavior_specification {{**
+             variables a, b : Num; states s : initial final state; transitions
+             s -[n < 2]-> s {{ r := 1 }}; s -[otherwise]-> s {{ {step} }}; **}}; end F;"
+        )
+    };
+    let run = |step: &'static str, n: u32| {
+        base::limits::with_deep_stack(move || {
+            let graph = design().declare(&function(step)).job("x : Num;", &format!("F!({n}, x)")).run();
+            graph.never_says("never takes the transition `s -> s`");
+            (graph.values("t.x", "t.done"), graph.network.marks.iter().any(|mark| mark.message.contains("levels deep")))
+        })
+    };
+    assert_eq!(run("F!(n - 1, a); r := n * a", 10), (vec![3_628_800], true));
+    assert_eq!(run("F!(n - 1, a); F!(n - 2, b); r := a + b", 8), (vec![34], true));
+    assert_eq!(run("F!(n - 1, a); r := a", 65).0, [1]);
+    let beyond = base::limits::with_deep_stack(|| {
+        design().declare(&function("F!(n - 1, r)")).job("x : Num;", "F!(66, x)").run().reaches("t.done")
+    });
+    assert!(!beyond);
+}
+
+#[test]
+fn a_subprogram_as_the_root_is_called_once_with_any_values() {
+    let run = |transitions: &str| {
+        let text = format!(
+            "package P public with Base_Types, Data_Model; {TYPES}
+             subprogram Top features x : in parameter Small; y : out parameter Small; d : requires data access Flag; end Top;
+             subprogram implementation Top.i annex behavior_specification {{**
+               states s : initial final state; transitions {transitions} **}}; end Top.i; end P;"
+        );
+        crate::run(&text, Timing::Deadline)
+    };
+    let graph = run("s -[x < 3]-> s { y := x + 1 }; s -[x = 3 and d]-> s { y := 0 };");
+    assert_eq!(graph.values("y", "returned"), [0, 1, 2, 3]);
+    graph.never("returned & x = 1 & y != 2").says("is blocked in the execution state `s`").says("is called once");
+    let graph = run("s -[]-> s { y := x };");
+    assert!(!graph.is_sound().deadlocks());
 }
 
 #[test]
@@ -155,11 +190,7 @@ fn a_remote_call_runs_the_subprogram_of_a_server_without_behaviour() {
             .connect(&["subprogram access server.bump -> t.bump"])
     };
     assert_eq!(remote("").run().values("t.n", "t.done"), [1, 10]);
-    assert!(
-        remote(&format!("annex behavior_specification {{** {STATES} **}};"))
-            .refusals()
-            .contains("the remote call of `bump`")
-    );
+    remote(&format!("annex behavior_specification {{** {STATES} **}};")).run().never("t.done").never("t.n > 0");
 }
 
 #[test]
@@ -180,4 +211,32 @@ fn a_remote_call_dispatches_its_server_and_waits_as_its_protocol_says() {
     remote("LSER", "sense").can("t.done & server.s").never("t.done & server.sense_count = 1");
     remote("ASER", "").can("t.done & server.sense_count = 1").can("server.done");
     assert!(remote("HSER", "stop").never("t.done").deadlocks() && !remote("HSER", "sense").deadlocks());
+}
+
+#[test]
+fn a_served_subprogram_runs_within_the_job_of_its_server() {
+    let remote = |protocol: &str| {
+        let declarations = format!(
+            "subprogram Bump features by : in parameter Small; total : out parameter Small; d : requires data access Small;
+               annex behavior_specification {{** states s : initial final state; transitions
+               s -[]-> s {{ d := d + by; total := d }}; **}}; end Bump;
+             thread Server features bump : provides subprogram access Bump
+               {{ Behavior_Properties::Subprogram_Call_Protocol => {protocol}; }};
+               properties Dispatch_Protocol => Aperiodic; end Server;
+             thread implementation Server.i subcomponents code : subprogram Bump; sum : data Small;
+               connections c : subprogram access code -> bump; c2 : data access sum -> code.d;
+               annex behavior_specification {{** {STATES} s -[on dispatch bump]-> done; **}}; end Server.i;"
+        );
+        let call = "variables x : Small; @ s -[on dispatch]-> done { bump!(2, x) };";
+        design()
+            .declare(&declarations)
+            .part("server : thread Server.i;")
+            .thread("client", "bump : requires subprogram access Bump;", &prompt(10), call)
+            .connect(&["subprogram access server.bump -> client.bump"])
+    };
+    let graph = remote("HSER").run();
+    assert_eq!(graph.values("client.x", "client.done"), [2]);
+    graph.never("client.done & !server.done").never("server.sum = 2 & server.bump_count = 1").is_sound();
+    assert!(!graph.deadlocks() && !graph.time_stops());
+    assert!(remote("ASER").refusals().contains("is not waited for to its end"));
 }

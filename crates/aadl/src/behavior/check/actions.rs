@@ -73,7 +73,7 @@ impl Scope<'_, '_, '_> {
             }
             (Kind::Freeze, &[port]) => {
                 let earlier = self.ports_read.len();
-                let port = self.in_port(&parts(port), |_| {})?;
+                let port = self.in_port(&parts(port), |uses| uses.is_frozen = true)?;
                 // The action freezes it, so the job's start need not.
                 let frozen = port.ports();
                 let later = self.ports_read.split_off(earlier);
@@ -105,6 +105,7 @@ impl Scope<'_, '_, '_> {
                     condition,
                     body: self.conditional(if tests_first { second } else { first }),
                     tests_first,
+                    span: if tests_first { first } else { second }.span(),
                 }
             }
             (Kind::For, _) => self.iteration(node)?,

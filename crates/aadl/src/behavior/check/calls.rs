@@ -13,6 +13,10 @@ use crate::{Category, ClassifierId, ComponentId, End, FeatureKind, MemberKind, V
 /// Each call is inlined, so calls within calls multiply.
 const MAX_INLINED_CALLS: u64 = 100_000;
 
+/// How deep a subprogram that calls itself once is followed, and how many calls wide one that does so more often.
+const MAX_RECURSION: u32 = 64;
+const MAX_RECURSIVE_CALLS: u32 = 1024;
+
 /// A subprogram that is about to be called.
 pub struct Callee {
     pub name: String,
@@ -43,6 +47,13 @@ impl Checker<'_, '_> {
         })
     }
 
+    /// The programs that [`Program::stands_for`] points at, each with how deep its calls of itself are followed.
+    pub fn recursive_programs(&self) -> Vec<(Rc<Program>, u32)> {
+        let depth = |calls: u32| if calls == 1 { MAX_RECURSION } else { MAX_RECURSIVE_CALLS.ilog(calls).max(1) };
+        let program = |key| self.callees[key].clone().unwrap_or_default();
+        self.recursions.iter().map(|(key, calls)| (program(key), depth(*calls))).collect()
+    }
+
     fn subprogram(
         &mut self,
         classifier: ClassifierId,
@@ -52,8 +63,13 @@ impl Checker<'_, '_> {
         match self.callees.get(&(classifier, component)) {
             Some(Some(program)) => return Some(program.clone()),
             Some(None) => {
-                self.refuse(&format!("the recursive call of `{}`", self.model[classifier].name), span, "use a loop");
-                return None;
+                let key = (classifier, component);
+                let index =
+                    self.recursions.iter().position(|(known, _)| *known == key).unwrap_or(self.recursions.len());
+                self.recursions.extend((index == self.recursions.len()).then_some((key, 0)));
+                self.recursions[index].1 += 1;
+                let parameters = self.scope(classifier, component).checked.program;
+                return Some(Rc::new(Program { stands_for: Some(index), ..parameters }));
             }
             None => self.callees.insert((classifier, component), None),
         };
@@ -173,12 +189,17 @@ impl Scope<'_, '_, '_> {
             return None;
         };
         let program = self.checker.subprogram(classifier, component, span)?;
-        if remote.is_some() && !program.states.is_empty() {
-            let what = format!("the remote call of `{name}`, where both it and its server have behaviour,");
-            self.checker.refuse(&what, span, "let the server's annex call the subprogram");
-        }
-        // What the call does to the server's data is for the server's annex to say.
-        let component = component.filter(|_| remote.is_none());
+        let remote = remote.map(|(port, wait)| {
+            if program.has_behavior() && wait != Wait::ForEnd {
+                let what =
+                    format!("the remote call of `{name}`, which has behaviour and is not waited for to its end,");
+                self.checker.refuse(&what, span, "let the server's annex call the subprogram");
+            }
+            self.checked.program.ports[port.index()].uses.has_body |= program.has_behavior();
+            (port, if program.has_behavior() { Wait::WithBody } else { wait })
+        });
+        // What a call with no behaviour does to the server's data is for the server's annex to say.
+        let component = component.filter(|_| remote.is_none() || program.has_behavior());
         let is_parameter = |object: &&Object| matches!(object.role, Role::Parameter { .. } | Role::Access { .. });
         let arity =
             program.objects.iter().take_while(is_parameter).count().min(self.data_members(classifier, false).len());
@@ -279,7 +300,7 @@ impl Scope<'_, '_, '_> {
                         Root::Object(known.unwrap_or_else(|| self.add_object(object, None, Some(end)))),
                         span,
                     ));
-                } else if callee.data.is_some() && !program.states.is_empty() {
+                } else if callee.data.is_some() && program.has_behavior() {
                     let what =
                         format!("the call of `{}`, whose `{}` is connected to nothing,", callee.name, parameter.name);
                     self.checker.refuse(&what, span, "pass the data as an argument");
@@ -308,7 +329,7 @@ impl Scope<'_, '_, '_> {
         };
         // An operation that has no behaviour may do anything to its data.
         let changed =
-            callee.data.clone().filter(|_| program.states.is_empty()).map(|(place, _)| Action::AssignAny(place));
+            callee.data.clone().filter(|_| !program.has_behavior()).map(|(place, _)| Action::AssignAny(place));
         std::iter::once(Action::Call(call)).chain(changed).collect()
     }
 }

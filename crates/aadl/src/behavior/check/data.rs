@@ -53,7 +53,7 @@ impl Checker<'_, '_> {
         Some((value.clone(), setting.span))
     }
 
-    fn data_model(&mut self, holder: Holder, property: &str) -> Option<Value> {
+    pub fn data_model(&mut self, holder: Holder, property: &str) -> Option<Value> {
         self.fixed(holder, &format!("Data_Model::{property}")).map(|(value, _)| value)
     }
 
@@ -149,28 +149,25 @@ impl Checker<'_, '_> {
         let enumerators: Option<Vec<String>> =
             enumerators.map(|list| list.items().iter().filter_map(Value::string).map(Into::into).collect());
         let enumerators = enumerators.filter(|names| !names.is_empty());
-        if let Some(word @ ("fixed" | "union")) = representation.as_deref() {
-            self.refuse(
-                &format!("the {word} representation of `{name}`"),
-                name.span,
-                "use an integer, a float or a struct",
-            );
-        }
         let shape = match (representation.as_deref(), enumerators) {
             (Some("boolean"), _) => Shape::Bool,
             (Some("integer"), _) => Shape::Int(self.integer_range(holder, Range::ALL, name.span)),
-            (Some("float" | "fixed"), _) => self.float(holder),
+            (Some("float"), _) => Shape::Float(self.real_range(holder), None),
+            (Some("fixed"), _) => self.fixed_point(holder, name),
             (Some("string" | "character"), names) => {
                 Shape::Text(names.map(|names| names.iter().map(|name| self.intern(name)).collect()))
             }
             (Some("enum") | None, Some(names)) => Shape::Enum(names.into()),
-            _ => return self.composite(holder, name).unwrap_or_else(|| self.unrepresented(holder, name).into()),
+            (word, _) => {
+                let composite = self.composite(holder, name, word == Some("union"));
+                return composite.unwrap_or_else(|| self.unrepresented(holder, name).into());
+            }
         };
         shape.into()
     }
 
     /// The part of `within` that a declared range and a declared size allow.
-    fn integer_range(&mut self, holder: Holder, within: Range, span: Span) -> Range {
+    pub fn integer_range(&mut self, holder: Holder, within: Range, span: Span) -> Range {
         let declared = self.data_model(holder, "Integer_Range").and_then(|range| {
             let [lo, hi] = range.range()?.each_ref().map(|bound| bound.integer().map(saturated));
             Some(Range::new(lo?, hi?))
@@ -191,15 +188,15 @@ impl Checker<'_, '_> {
         })
     }
 
-    fn float(&mut self, holder: Holder) -> Shape {
+    pub fn real_range(&mut self, holder: Holder) -> Range {
         let declared = self.data_model(holder, "Real_Range").and_then(|range| {
             let [lo, hi] = range.range()?.each_ref().map(|bound| bound.real().map(Kind::encode_float));
-            Some(Shape::Float(Range::new(lo?, hi?.max(lo?))))
+            Some(Range::new(lo?, hi?.max(lo?)))
         });
-        declared.unwrap_or_else(Shape::float)
+        declared.unwrap_or(Range::new(Kind::encode_float(f64::MIN), Kind::encode_float(f64::MAX)))
     }
 
-    fn composite(&mut self, holder: Holder, name: &crate::Name) -> Option<Type> {
+    fn composite(&mut self, holder: Holder, name: &crate::Name, is_union: bool) -> Option<Type> {
         let classifier = self.declaration(holder).1;
         let mut fields = Vec::new();
         for &member in classifier.map_or(&[][..], |id| self.model.members(id)) {
@@ -248,7 +245,7 @@ impl Checker<'_, '_> {
             fields =
                 names.items().iter().map(|field| field.string().unwrap_or_default().to_owned()).zip(bases).collect();
         }
-        (!fields.is_empty()).then(|| self.within_limit(Shape::record(fields).into(), name.span))
+        (!fields.is_empty()).then(|| self.within_limit(Shape::record(fields, is_union).into(), name.span))
     }
 
     fn unrepresented(&mut self, holder: Holder, name: &crate::Name) -> Shape {
@@ -256,7 +253,7 @@ impl Checker<'_, '_> {
             return Shape::Int(self.integer_range(holder, Range::ALL, name.span));
         }
         if self.setting(holder, "Data_Model::Real_Range").is_some() {
-            return self.float(holder);
+            return Shape::Float(self.real_range(holder), None);
         }
         let key = match self.declaration(holder) {
             (_, Some(classifier)) => Holder::Classifier(classifier),

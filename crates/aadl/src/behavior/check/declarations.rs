@@ -6,9 +6,8 @@ use base::{Diagnostic, Span};
 use model::Range;
 use rustc_hash::FxHashMap;
 
-use super::names::parts;
 use super::{Holder, Node, Scope, written};
-use crate::behavior::program::{Condition, Object, PortId, PortRef, Role, State, StateId, Transition, Value};
+use crate::behavior::program::{Condition, Object, Role, State, StateId, Transition, Value};
 use crate::behavior::types::{Shape, Type};
 use crate::{Annex, Category, ClassifierId, FeatureKind, MemberKind};
 
@@ -202,14 +201,7 @@ impl Scope<'_, '_, '_> {
                     "rename the state",
                 );
             }
-            self.checked.program.states.push(State {
-                name: text.into(),
-                span,
-                is_initial,
-                is_complete,
-                is_final,
-                leaving: Vec::new(),
-            });
+            self.checked.program.states.push(State { is_initial, is_complete, is_final, ..State::new(text, span) });
         }
     }
 
@@ -230,7 +222,8 @@ impl Scope<'_, '_, '_> {
         let condition = conditions.next().unwrap_or(Condition::Guard(Value::Const(1)));
         let guard_ports = std::mem::take(&mut self.ports_read);
         let listed = node.child(Kind::Dispatch).and_then(|dispatch| dispatch.child(Kind::Frozen));
-        let frozen = listed.map(|list| self.listed_ports(list, |port| port.is_input, "an in port")).unwrap_or_default();
+        let frozen =
+            listed.map(|list| self.listed_ports(list, (|port| port.is_input, "an in port"))).unwrap_or_default();
         let actions = node.child(Kind::Block).map(|block| self.actions(block)).unwrap_or_default();
         let priority =
             node.child(Kind::Priority).and_then(|priority| integer_value(priority.text())).map(super::data::saturated);
@@ -251,66 +244,12 @@ impl Scope<'_, '_, '_> {
             target,
             priority,
             condition,
-            modes: Vec::new(),
+            is_implied: false,
             frozen,
             actions,
             guard_ports,
             action_ports,
         });
-    }
-
-    fn transition_condition(&mut self, node: Node<'_>) -> Option<Condition> {
-        Some(match node.kind() {
-            Kind::Guard => Condition::Guard(self.condition(node.children().next()?)),
-            Kind::Otherwise => Condition::Otherwise,
-            Kind::Timeout => Condition::Catch,
-            Kind::Internal => {
-                self.checker.refuse(
-                    "`on internal`",
-                    node.span(),
-                    "connect an out port to an in port, and dispatch on that",
-                );
-                Condition::Stop
-            }
-            Kind::Dispatch if node.child(Kind::Stop).is_some() => Condition::Stop,
-            Kind::Dispatch if let Some(timeout) = node.child(Kind::Timeout) => match timeout.child(Kind::Time) {
-                Some(time) => Condition::Timeout(
-                    self.time(time),
-                    self.listed_ports(timeout, |port| port.is_queued, "an event port"),
-                ),
-                None => Condition::PeriodTimeout,
-            },
-            Kind::Dispatch if node.child(Kind::Triggers).is_none() => Condition::Dispatch,
-            Kind::Dispatch | Kind::External => {
-                let triggers =
-                    |list| self.listed_ports(list, |port| port.is_input && port.is_queued, "an in event port");
-                Condition::Triggers(node.children_of(Kind::Triggers).map(triggers).collect())
-            }
-            _ => return None,
-        })
-    }
-
-    fn listed_ports(
-        &mut self,
-        list: Node<'_>,
-        fits: fn(&crate::behavior::program::Port) -> bool,
-        wanted: &str,
-    ) -> Vec<PortId> {
-        let mut ports = Vec::new();
-        for reference in list.children_of(Kind::Reference) {
-            match self.port_named(&parts(reference)) {
-                Some(PortRef::One(port)) if fits(self.checked.program.port(port)) => ports.push(port),
-                Some(_) => self.checker.error(
-                    reference.span(),
-                    format!("`{}` is not {wanted}", written(reference)),
-                    format!("name {wanted}"),
-                ),
-                None => {}
-            }
-        }
-        ports.sort_unstable();
-        ports.dedup();
-        ports
     }
 }
 

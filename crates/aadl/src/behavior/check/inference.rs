@@ -55,9 +55,7 @@ impl Inference {
     fn substitute(&mut self, shape: Shape, depth: usize) -> Shape {
         let mut part = |ty: &Type, depth| Type { shape: self.substitute(ty.shape.clone(), depth), ..ty.clone() };
         match shape {
-            Shape::Record(record) => {
-                Shape::record(record.fields.iter().map(|(name, ty)| (name.clone(), part(ty, depth))).collect())
-            }
+            Shape::Record(record) => record.map(|ty| part(ty, depth)),
             Shape::Array(array) => {
                 let element = part(&array.element, depth);
                 Shape::Array(Rc::new(Array { element, base: self.base(array.origin), ..*array }))
@@ -86,11 +84,11 @@ impl Inference {
                 return;
             }
             Shape::Int(_) => Shape::INT,
-            Shape::Float(_) => Shape::float(),
+            Shape::Float(..) => Shape::float(),
             Shape::Text(_) => Shape::Text(None),
             _ => shape.clone(),
         };
-        if matches!((&self.shapes[root], &shape), (None, _) | (Some(Shape::Int(_)), Shape::Float(_))) {
+        if matches!((&self.shapes[root], &shape), (None, _) | (Some(Shape::Int(_)), Shape::Float(..))) {
             self.shapes[root] = Some(shape);
             self.has_news = true;
         }
@@ -102,14 +100,14 @@ impl Inference {
             (Shape::Unknown, _) | (_, Shape::Unknown) => {}
             (&Shape::Open(id), other) | (other, &Shape::Open(id)) => self.learn(id, other),
             (Shape::Bool, Shape::Bool) | (Shape::Text(_), Shape::Text(_)) => {}
-            (Shape::Int(_), Shape::Int(_) | Shape::Float(_)) | (Shape::Float(_), Shape::Float(_)) => {}
+            (Shape::Int(_), Shape::Int(_) | Shape::Float(..)) | (Shape::Float(..), Shape::Float(..)) => {}
             (Shape::Enum(a), Shape::Enum(b)) => {
                 return a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| a.eq_ignore_ascii_case(b));
             }
             (Shape::Array(a), Shape::Array(b)) => return a.len == b.len && self.fits(&a.element, &b.element),
             (Shape::Record(a), Shape::Record(b)) if !Rc::ptr_eq(a, b) => {
                 let mut pairs = a.fields.iter().zip(&b.fields);
-                return a.fields.len() == b.fields.len()
+                return (a.fields.len(), a.is_union) == (b.fields.len(), b.is_union)
                     && pairs.all(|(a, b)| a.0.eq_ignore_ascii_case(&b.0) && self.fits(&a.1, &b.1));
             }
             (Shape::Record(_), Shape::Record(_)) => {}

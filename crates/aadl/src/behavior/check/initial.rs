@@ -24,9 +24,7 @@ fn cells(ty: &Type, column: usize, found: &mut Vec<(usize, Shape)>) {
 
 fn without_initial(ty: &Type) -> Type {
     Type::from(match &ty.shape {
-        Shape::Record(record) => {
-            Shape::record(record.fields.iter().map(|(name, field)| (name.clone(), without_initial(field))).collect())
-        }
+        Shape::Record(record) => record.map(without_initial),
         Shape::Array(array) => Shape::Array(Array { element: without_initial(&array.element), ..**array }.into()),
         scalar => scalar.clone(),
     })
@@ -114,10 +112,10 @@ impl Checker<'_, '_> {
         };
         let bounds = match ty.shape {
             Shape::Int(range) if !range.contains(value) => format!("{} .. {}", range.lo, range.hi),
-            Shape::Float(range) if !range.contains(value) => {
+            Shape::Float(range, _) if !range.contains(value) => {
                 format!("{:?} .. {:?}", Kind::decode_float(range.lo), Kind::decode_float(range.hi))
             }
-            Shape::Float(_) => return Ok(Signal::Real(Kind::decode_float(value))),
+            Shape::Float(..) => return Ok(Signal::Real(Kind::decode_float(value))),
             _ => return Ok(Signal::Whole(value)),
         };
         Err(Diagnostic::error(format!("{text} is outside the range of `{port}`"))
@@ -132,7 +130,7 @@ impl Checker<'_, '_> {
     }
 
     pub fn initial_in_range(&mut self, value: i64, shape: &Shape, span: Span) -> i64 {
-        if matches!(shape, Shape::Int(range) | Shape::Float(range) if !range.contains(value)) {
+        if matches!(shape, Shape::Int(range) | Shape::Float(range, _) if !range.contains(value)) {
             self.error(
                 span,
                 "this initial value is outside the range of its type".into(),
@@ -147,7 +145,7 @@ impl Checker<'_, '_> {
         match shape {
             Shape::Bool => truth.or_else(|| number(text)?.0.filter(|value| (0..=1).contains(value))),
             Shape::Int(_) => number(text)?.0,
-            Shape::Float(_) => Some(Kind::encode_float(number(text)?.1)),
+            Shape::Float(..) => Some(Kind::encode_float(number(text)?.1)),
             Shape::Enum(names) => enumerator(names, text, |_| true).map(|at| at as i64),
             Shape::Text(_) => Some(self.intern(text.trim_matches(['"', '\'']))),
             &Shape::Open(id) => {

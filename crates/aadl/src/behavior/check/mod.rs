@@ -5,8 +5,10 @@
 
 mod actions;
 mod calls;
+mod conditions;
 mod data;
 mod declarations;
+mod fixed;
 mod inference;
 mod initial;
 mod modal;
@@ -52,6 +54,8 @@ pub struct Checker<'i, 'm> {
     types: FxHashMap<Holder, Option<(Type, Option<Diagnostic>)>>,
     /// A subprogram that is still being checked has none.
     callees: FxHashMap<(ClassifierId, Option<ComponentId>), Option<Rc<Program>>>,
+    /// The subprograms that call themselves, each with how many such calls there are.
+    recursions: Vec<((ClassifierId, Option<ComponentId>), u32)>,
     /// How deep the types, expressions and calls now being checked are nested.
     depth: usize,
 }
@@ -97,7 +101,8 @@ struct LoopUse {
 
 impl<'i, 'm> Checker<'i, 'm> {
     pub fn new(model: &'m Model, instance: Option<&'i Instance<'m>>) -> Self {
-        let (diagnostics, reach, inference, strings, string_ids, parsed, types, callees) = Default::default();
+        let (diagnostics, reach, inference, strings, string_ids, parsed, types, callees, recursions) =
+            Default::default();
         let mut checker = Self {
             model,
             instance,
@@ -109,6 +114,7 @@ impl<'i, 'm> Checker<'i, 'm> {
             parsed,
             types,
             callees,
+            recursions,
             depth: 0,
         };
         checker.intern("");
@@ -126,6 +132,7 @@ impl<'i, 'm> Checker<'i, 'm> {
             self.diagnostics.truncate(earlier);
             self.types.clear();
             self.callees.clear();
+            self.recursions.clear();
         }
         round(self)
     }

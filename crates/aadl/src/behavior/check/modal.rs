@@ -1,10 +1,7 @@
-//! Annexes with `in modes`, joined into one program.
-//!
-//! Each must wait in just one state, so that nothing of its control has to outlast a switch. Those states become one,
-//! and the current mode decides whose transitions leave it.
+//! Annexes with `in modes`, joined into one program in which each has its own states and variables.
 
 use super::Scope;
-use crate::behavior::program::{Role, State, StateId};
+use crate::behavior::program::{ModalAnnex, Role, State, StateId};
 use crate::{Annex, MemberKind};
 
 impl Scope<'_, '_, '_> {
@@ -16,7 +13,6 @@ impl Scope<'_, '_, '_> {
         // One with no `in modes` is for the modes that the others leave.
         let mut annexes = annexes.to_vec();
         annexes.sort_by_key(|annex| annex.in_modes.is_empty());
-        let mut shared_state = None;
         for annex in &annexes {
             let taken = uncovered.extract_if(.., |mode| annex.in_modes.is_empty() || annex.in_modes.contains(mode));
             let modes: Vec<_> = taken.map(ToString::to_string).collect();
@@ -28,54 +24,31 @@ impl Scope<'_, '_, '_> {
                 };
                 return self.checker.refuse(what, annex.name.span, "keep one");
             }
-            self.annex_for(annex, &modes, &mut shared_state);
+            self.annex_for(annex, modes);
         }
-        if let Some(mode) = uncovered.first() {
-            self.checker.refuse(
-                &format!("a Behavior Annex for some modes, with none for `{mode}`,"),
-                annexes[0].name.span,
-                "add one for that mode",
-            );
+        if !uncovered.is_empty() {
+            let program = &mut self.checked.program;
+            let (modes, first) = (uncovered.iter().map(ToString::to_string).collect(), program.states.len());
+            let idle = State::new("no_annex", annexes[0].name.span);
+            program.states.push(State { is_initial: true, is_final: true, is_implied: true, ..idle });
+            program.annexes.push(ModalAnnex { modes, states: first..first + 1 });
         }
     }
 
-    fn annex_for(&mut self, annex: &Annex, modes: &[String], shared_state: &mut Option<StateId>) {
+    fn annex_for(&mut self, annex: &Annex, modes: Vec<String>) {
         let program = &self.checked.program;
         let (objects, transitions) = (program.objects.len(), program.transitions.len());
         // Its own states are checked as if they were the only ones, then moved behind the others.
         let earlier = std::mem::take(&mut self.checked.program.states);
         self.annex(annex);
         let program = &mut self.checked.program;
-        let own = std::mem::replace(&mut program.states, earlier);
-        let rests = |state: &&State| {
-            state.is_complete
-                || state.is_final
-                || state.leaving.iter().any(|&at| program.transitions[at].condition.is_dispatch())
-        };
-        if own.iter().filter(rests).any(|state| !state.is_initial)
-            || !own.iter().any(|state| state.is_initial && rests(&state))
-        {
-            let what = "a Behavior Annex with `in modes` whose initial state is not the only one in which it waits";
-            self.checker.refuse(
-                what,
-                annex.name.span,
-                "write one annex, or put each in a subcomponent that has the `in modes`",
-            );
+        if program.states.is_empty() {
+            program.states.push(State { is_initial: true, is_final: true, ..State::new("no_annex", annex.name.span) });
         }
-        let mut ids = Vec::new();
-        for state in own {
-            let next = StateId::at(program.states.len());
-            let id = if state.is_initial { *shared_state.get_or_insert(next) } else { next };
-            if id == next {
-                program.states.push(state);
-            } else {
-                program.states[id.index()].is_final &= state.is_final;
-                program.states[id.index()].leaving.extend(state.leaving);
-            }
-            ids.push(id);
-        }
+        let first = earlier.len();
+        program.states.splice(..0, earlier);
         for transition in &mut program.transitions[transitions..] {
-            (transition.target, transition.modes) = (ids[transition.target.index()], modes.to_vec());
+            transition.target = StateId::at(first + transition.target.index());
         }
         // Its variables are its own. One whose name an earlier annex has used goes by its mode as well.
         let (older, newer) = program.objects.split_at_mut(objects);
@@ -85,5 +58,6 @@ impl Scope<'_, '_, '_> {
                 variable.name = format!("{}.{}", modes[0], variable.name);
             }
         }
+        program.annexes.push(ModalAnnex { modes, states: first..program.states.len() });
     }
 }

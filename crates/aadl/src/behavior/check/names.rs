@@ -49,7 +49,7 @@ pub struct Within {
     pub holder: Holder,
     path: String,
     is_inverted: bool,
-    /// Whether the path has entered a subcomponent, whose ports are not the annex's to use.
+    /// Whether the path has entered a subcomponent, whose ports the annex sees from outside.
     is_inside: bool,
 }
 
@@ -288,15 +288,17 @@ impl Scope<'_, '_, '_> {
         feature: Feature,
         parts: &[Part<'_>],
     ) -> Option<Entity> {
-        if element.within.is_inside {
-            let help = "connect it to a port of this component";
-            self.checker.refuse(
-                &format!("the use of `{}`, a port of a subcomponent,", element.path),
-                parts[0].span,
-                help,
-            );
+        let is_borrowed = element.within.is_inside;
+        if let (Holder::Feature(id), Some(instance), true) = (holder, self.checker.instance, is_borrowed) {
+            let owner = &instance[instance[id].component];
+            if owner.parent != self.component || owner.category == Category::Subprogram || self.is_subprogram() {
+                let what = format!("the use of `{}`, a port of a subprogram or of a part's part,", element.path);
+                self.checker.refuse(&what, parts[0].span, "connect it to a port of a direct subcomponent");
+            }
         }
+        let feature = Feature { direction: feature.direction.inverted_if(is_borrowed), ..feature };
         let id = self.port(element.path.clone(), element.member, holder, feature);
+        self.checked.program.ports[id.index()].is_borrowed = is_borrowed;
         if parts.len() == 1 && parts[0].indices.is_empty() {
             return Some(Entity::Port(PortRef::One(id)));
         }

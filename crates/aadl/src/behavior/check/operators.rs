@@ -1,5 +1,6 @@
 //! Operators. Constants are folded, and an integer that meets a float becomes one.
 
+use aadl_syntax::behavior::Kind;
 use base::Span;
 use model::{BinaryOp, UnaryOp};
 
@@ -15,7 +16,7 @@ pub fn unary(op: UnaryOp, a: Value) -> Value {
     }
 }
 
-fn binary(op: BinaryOp, a: Value, b: Value) -> Value {
+pub fn binary(op: BinaryOp, a: Value, b: Value) -> Value {
     match (&a, &b) {
         (&Value::Const(a), &Value::Const(b)) if let Ok(value) = op.apply(a, b) => Value::Const(value),
         _ => Value::Binary(op, Box::new(a), Box::new(b)),
@@ -30,14 +31,14 @@ impl Scope<'_, '_, '_> {
         let typed = self.value(operand, None);
         let Typed { value, ty } = self.number(typed, operand.span());
         let shape = match ty.shape {
-            Shape::Float(_) => Shape::float(),
+            Shape::Float(_, scale) => Shape::real(scale),
             Shape::Int(_) => Shape::INT,
             other => other,
         };
         let value = match operator {
             "abs" => unary(UnaryOp::Abs, value),
             "-" => binary(
-                if matches!(shape, Shape::Float(_)) { BinaryOp::FloatSub } else { BinaryOp::Sub },
+                if matches!(shape, Shape::Float(..)) { BinaryOp::FloatSub } else { BinaryOp::Sub },
                 Value::Const(0),
                 value,
             ),
@@ -48,7 +49,7 @@ impl Scope<'_, '_, '_> {
 
     fn number(&mut self, typed: Typed, span: Span) -> Typed {
         match typed.ty.shape {
-            Shape::Int(_) | Shape::Float(_) | Shape::Unknown => return typed,
+            Shape::Int(_) | Shape::Float(..) | Shape::Unknown => return typed,
             Shape::Open(id) => self.checker.inference.learn(id, &Shape::INT),
             _ => {
                 let found = typed.ty.describe();
@@ -64,7 +65,7 @@ impl Scope<'_, '_, '_> {
     }
 
     pub fn chain(&mut self, node: Node<'_>, operators: &[String]) -> Option<Typed> {
-        let operands: Vec<_> = node.children().collect();
+        let operands: Vec<_> = node.children().filter(|child| child.kind() != Kind::ShortCircuit).collect();
         if operands.len() != operators.len() + 1 {
             return None;
         }
@@ -119,7 +120,7 @@ impl Scope<'_, '_, '_> {
                     [&a, &b]
                         .into_iter()
                         .for_each(|side| _ = self.checker.inference.fits(&side.ty, &Shape::float().into()));
-                    Typed::new(binary(op, a.into_float(), b.into_float()), Shape::float())
+                    super::fixed::real_operation(op, a, b)
                 }
                 (true, None) => {
                     self.checker.error(
@@ -158,6 +159,9 @@ impl Scope<'_, '_, '_> {
         }
         if !is_equality && matches!(a.ty.shape, Shape::Text(_)) {
             self.checker.refuse("the order of strings and characters", span, "use an enumeration");
+        }
+        if a.ty.has_union() {
+            self.checker.refuse("a comparison of whole unions", span, "compare the members that have been written");
         }
         let value = if !is_equality && matches!(a.ty.shape, Shape::Bool | Shape::Record(_) | Shape::Array(_)) {
             self.checker.error(span, format!("{} has no order", a.ty.describe()), "compare it with `=` or `!=`");

@@ -32,6 +32,8 @@ impl Scope<'_, '_, '_> {
             is_output: direction.outgoing(),
             is_queued: feature.kind != FeatureKind::DataPort,
             is_service: false,
+            is_internal: feature.internal,
+            is_borrowed: false,
             ty: has_data.then(|| self.checker.type_of(holder)),
             uses: PortUses::default(),
         };
@@ -121,7 +123,16 @@ impl Scope<'_, '_, '_> {
         None
     }
 
+    /// Lets the events of an internal feature reach the annex.
+    pub fn listen(&mut self, port: &PortRef) {
+        for id in port.ports() {
+            let port = &mut self.checked.program.ports[id.index()];
+            port.is_input |= port.is_internal;
+        }
+    }
+
     pub fn use_in_port(&mut self, port: &PortRef, span: Span, note: fn(&mut PortUses)) -> Option<()> {
+        self.listen(port);
         for id in port.ports() {
             let port = &mut self.checked.program.ports[id.index()];
             if !port.is_input {

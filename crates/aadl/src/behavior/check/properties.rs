@@ -232,7 +232,7 @@ impl Scope<'_, '_, '_> {
         };
         let typed = self.value(amount, None);
         let picoseconds = match (&typed.value, &typed.ty.shape) {
-            (&Value::Const(real), Shape::Float(_)) if amount.has(Token::Real) || amount.kind() == Kind::Property => {
+            (&Value::Const(real), Shape::Float(..)) if amount.has(Token::Real) || amount.kind() == Kind::Property => {
                 (model::Kind::decode_float(real) * unit_ps as f64).round() as i128
             }
             _ => match self.coerce(typed, &Shape::INT.into(), amount.span()) {

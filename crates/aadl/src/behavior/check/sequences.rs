@@ -10,10 +10,18 @@ use crate::behavior::program::{
     Action, Argument, Condition, Object, Place, PortId, PortRef, Role, Root, State, StateId, Transition, Value,
 };
 use crate::behavior::types::Type;
-use crate::{MemberId, MemberKind, Path};
+use crate::{MemberId, MemberKind, ModeUse, Path};
 
-/// For each call and feature, both in lower case: the other end of each connection, and whether that is its source.
-type Ends<'m> = FxHashMap<(String, String), Vec<(&'m Path, bool)>>;
+/// For each call and feature, both in lower case: the other end of each connection, whether that is its source, and
+/// the connection's modes.
+type Ends<'m> = FxHashMap<(String, String), Vec<(&'m Path, bool, &'m [ModeUse])>>;
+
+/// The modes of a connection, unless it is active whenever its call sequence is.
+fn narrower(connection: &[ModeUse], sequence: &[ModeUse]) -> Option<Vec<String>> {
+    let covers = |used: &ModeUse| connection.iter().any(|other| other.mode == used.mode);
+    let is_narrower = !connection.is_empty() && (sequence.is_empty() || !sequence.iter().all(covers));
+    is_narrower.then(|| connection.iter().map(|used| used.mode.to_string()).collect())
+}
 
 fn key(path: &Path) -> Option<(String, String)> {
     let [call, feature] = &path.steps[..] else { return None };
@@ -29,16 +37,14 @@ impl<'m> Scope<'_, '_, 'm> {
             first.filter(|&member| matches!(model[member].kind, MemberKind::Call(_)))
         };
         let mut ends = Ends::default();
-        let mut modal_ends = Vec::new();
         for member in members.iter().map(|&member| &model[member]) {
             let Some(connection) = member.connection() else { continue };
             for (own, other, is_source) in [
                 (&connection.destination, &connection.source, true),
                 (&connection.source, &connection.destination, false),
             ] {
-                if let Some((call, key)) = is_call(own).zip(key(own)) {
-                    ends.entry(key).or_default().push((other, is_source));
-                    modal_ends.extend((!member.in_modes.is_empty()).then_some((call, member)));
+                if let Some(key) = is_call(own).and(key(own)) {
+                    ends.entry(key).or_default().push((other, is_source, &member.in_modes));
                 }
             }
         }
@@ -51,18 +57,8 @@ impl<'m> Scope<'_, '_, 'm> {
         let (mut plain, mut modal, mut first) = (Vec::new(), Vec::new(), None);
         for &member in members {
             let (MemberKind::CallSequence(calls), declared) = (&model[member].kind, &model[member]) else { continue };
-            for (_, connection) in modal_ends.iter().filter(|(call, _)| calls.contains(call)) {
-                let covers = |used: &crate::ModeUse| connection.in_modes.iter().any(|other| other.mode == used.mode);
-                if declared.in_modes.is_empty() || !declared.in_modes.iter().all(covers) {
-                    self.checker.refuse(
-                        "a connection that is active in fewer modes than its call",
-                        connection.span,
-                        "give each mode its own call sequence",
-                    );
-                }
-            }
-            let actions: Vec<_> =
-                calls.iter().flat_map(|&call| self.declared_call(call, &ends).unwrap_or_default()).collect();
+            let each = |&call: &MemberId| self.declared_call(call, &ends, &declared.in_modes).unwrap_or_default();
+            let actions: Vec<_> = calls.iter().flat_map(each).collect();
             let modes = declared.in_modes.iter().map(|used| used.mode.to_string());
             match () {
                 () if Some(member) == initialize => first = Some((actions, declared.span)),
@@ -98,17 +94,13 @@ impl<'m> Scope<'_, '_, 'm> {
         let program = &mut self.checked.program;
         let (is_final, span) = (program.states.is_empty(), self.checker.model[self.classifier].name.span);
         let leaving = (program.transitions.len()..).take(sequences.len()).collect();
-        program.states.push(State { name: name.into(), span, is_initial, is_complete: is_final, is_final, leaving });
+        program.states.push(State { is_initial, is_complete: is_final, is_final, leaving, ..State::new(name, span) });
+        let condition =
+            || if is_final && !is_subprogram { Condition::Dispatch } else { Condition::Guard(Value::Const(1)) };
         program.transitions.extend(sequences.into_iter().map(|(actions, span)| Transition {
-            span,
-            target: StateId(0),
-            priority: None,
-            condition: if is_final && !is_subprogram { Condition::Dispatch } else { Condition::Guard(Value::Const(1)) },
-            modes: Vec::new(),
-            frozen: Vec::new(),
             actions,
-            guard_ports: Vec::new(),
             action_ports: ports.to_vec(),
+            ..Transition::new(span, condition(), StateId(0))
         }));
     }
 
@@ -164,64 +156,65 @@ impl<'m> Scope<'_, '_, 'm> {
         Some(self.result(call, parameter?, path.span))
     }
 
-    fn declared_call(&mut self, call: MemberId, ends: &Ends<'m>) -> Option<Vec<Action>> {
+    fn declared_call(&mut self, call: MemberId, ends: &Ends<'m>, modes: &[ModeUse]) -> Option<Vec<Action>> {
         let (declared, callee) = (&self.checker.model[call], self.callee_of(call)?);
         let ends_of = |feature: &str| {
-            ends.get(&(declared.name.as_str().to_lowercase(), feature.to_lowercase())).into_iter().flatten()
+            let found =
+                ends.get(&(declared.name.as_str().to_lowercase(), feature.to_lowercase())).into_iter().flatten();
+            found.map(|&(path, is_source, own)| (path, is_source, narrower(own, modes)))
         };
         let (mut before, mut after, mut arguments) = (Vec::new(), Vec::new(), Vec::new());
-        let read = |scope: &mut Self, (place, ty): (Place, Type), wanted: &Type| {
-            scope.note_read(&place);
-            let span = place.span;
-            scope.coerce(super::values::Typed { value: Value::Read(Box::new(place)), ty }, wanted, span)
-        };
         for parameter in &callee.program.objects[..callee.arity] {
             let is_access = matches!(parameter.role, Role::Access { .. });
-            let mut sources = ends_of(&parameter.name).filter(|(_, is_source)| *is_source || is_access);
-            let source = sources.next().and_then(|(path, _)| self.data_at(path));
-            if let Some((path, _)) = sources.next() {
-                self.checker.refuse("a second connection into one parameter", path.span, "keep one of them");
-            }
-            arguments.push(match (parameter.role, source) {
-                (Role::Parameter { is_input, is_output: true }, source) => {
-                    let (place, ty) = self.result(call, parameter, declared.span);
-                    match source {
-                        Some(source) => before.push(Action::Assign(place.clone(), read(self, source, &ty))),
-                        None => before.extend(is_input.then(|| Action::AssignAny(place.clone()))),
-                    }
-                    let targets: Vec<_> = ends_of(&parameter.name)
-                        .filter(|(path, is_source)| !is_source && self.call_named(path).is_none())
-                        .collect();
-                    for (path, _) in targets {
-                        if let Some((target, wanted)) = self.data_at(path).filter(|(target, _)| self.note_write(target))
-                        {
-                            after.push(Action::Assign(target, read(self, (place.clone(), ty.clone()), &wanted)));
-                        }
-                    }
-                    Argument::Place(place)
+            let (sources, targets): (Vec<_>, Vec<_>) =
+                ends_of(&parameter.name).partition(|(_, is_source, _)| *is_source || is_access);
+            let sources: Vec<_> = sources.into_iter().map(|(path, _, modes)| (path, modes)).collect();
+            self.refuse_clashes(&sources, is_access);
+            let (is_input, is_output) = match (parameter.role, &sources[..]) {
+                (Role::Parameter { is_output: false, .. } | Role::Access { .. }, [] | [(_, None), ..]) => {
+                    arguments.push(match sources.first().and_then(|(path, _)| self.data_at(path)) {
+                        Some((place, ty)) if is_access => self.place_argument(place, &ty, parameter)?,
+                        Some(source) => Argument::Value(self.read_as(source, &parameter.ty)),
+                        None => Argument::Missing,
+                    });
+                    continue;
                 }
-                (Role::Parameter { .. }, Some(source)) => Argument::Value(read(self, source, &parameter.ty)),
-                (_, Some((place, ty))) => self.place_argument(place, &ty, parameter)?,
-                (_, None) => Argument::Missing,
+                (Role::Parameter { is_input, is_output }, _) => (is_input, is_output),
+                _ => return None,
+            };
+            let (place, ty) = self.result(call, parameter, declared.span);
+            let mut fill = Vec::from_iter(is_input.then(|| Action::AssignAny(place.clone())));
+            for (path, modes) in sources {
+                let Some(source) = self.data_at(path) else { continue };
+                fill = in_modes(modes, Action::Assign(place.clone(), self.read_as(source, &ty)), fill);
+            }
+            before.extend(fill);
+            for (path, _, modes) in
+                targets.into_iter().filter(|(path, ..)| self.call_named(path).is_none()).collect::<Vec<_>>()
+            {
+                if let Some((target, wanted)) = self.data_at(path).filter(|(target, _)| self.note_write(target)) {
+                    let value = self.read_as((place.clone(), ty.clone()), &wanted);
+                    after.extend(in_modes(modes, Action::Assign(target, value), Vec::new()));
+                }
+            }
+            arguments.push(if is_output {
+                Argument::Place(place)
+            } else {
+                Argument::Value(Value::Read(Box::new(place)))
             });
         }
         let mut calls = self.call(&callee, arguments, declared.span);
         for (inner, port) in callee.program.port_ids().zip(&callee.program.ports) {
-            for (at, (path, _)) in ends_of(&port.name).enumerate() {
-                let (Some(Entity::Port(PortRef::One(outer))), Action::Call(call), 0) =
-                    (self.at_path(path), &mut calls[0], at)
+            for (at, (path, _, modes)) in ends_of(&port.name).enumerate() {
+                let (Some(Entity::Port(PortRef::One(outer))), Action::Call(call), 0, None) =
+                    (self.at_path(path), &mut calls[0], at, modes)
                 else {
-                    self.checker.refuse(
-                        "this connection from a call's port",
-                        path.span,
-                        "connect it to one port of the caller",
-                    );
+                    let help = "connect it to one port of the caller, in all modes of the call";
+                    self.checker.refuse("this connection from a call's port", path.span, help);
                     continue;
                 };
                 let own = &mut self.checked.program.ports[outer.index()];
-                own.uses.is_sent |= port.uses.is_sent;
-                own.uses.is_assigned |= port.uses.is_assigned;
-                own.uses.is_read_first |= port.uses.is_read_first;
+                own.uses.include(port.uses);
                 if let Some((from, to)) = port.ty.clone().zip(own.ty.clone()) {
                     self.require_fit(&from, &to, path.span);
                 }
@@ -231,4 +224,35 @@ impl<'m> Scope<'_, '_, 'm> {
         before.extend(calls.into_iter().chain(after));
         Some(before)
     }
+
+    fn read_as(&mut self, (place, ty): (Place, Type), wanted: &Type) -> Value {
+        self.note_read(&place);
+        let span = place.span;
+        self.coerce(super::values::Typed { value: Value::Read(Box::new(place)), ty }, wanted, span)
+    }
+
+    /// A parameter has one source in each mode, and a data access has one for all.
+    fn refuse_clashes(&mut self, sources: &[(&Path, Option<Vec<String>>)], is_access: bool) {
+        let mut taken = rustc_hash::FxHashSet::default();
+        for (at, (path, modes)) in sources.iter().enumerate() {
+            let is_free = modes.iter().flatten().all(|mode| taken.insert(mode.to_lowercase()));
+            if is_access && modes.is_some() {
+                let what = "an access connection that is active in fewer modes than its call";
+                self.checker.refuse(what, path.span, "give each mode its own call sequence");
+            } else if !is_free || at > 0 && (modes.is_none() || sources[0].1.is_none()) {
+                self.checker.refuse(
+                    "a second connection into one parameter in one mode",
+                    path.span,
+                    "keep one of them",
+                );
+            }
+        }
+    }
+}
+
+fn in_modes(modes: Option<Vec<String>>, then: Action, otherwise: Vec<Action>) -> Vec<Action> {
+    vec![match modes {
+        Some(modes) => Action::If(vec![(Value::InMode(modes), vec![then])], otherwise),
+        None => then,
+    }]
 }

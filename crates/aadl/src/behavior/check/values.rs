@@ -32,7 +32,7 @@ impl Typed {
     }
 
     pub fn is_float(&self) -> bool {
-        matches!(self.ty.shape, Shape::Float(_))
+        matches!(self.ty.shape, Shape::Float(..))
     }
 
     pub fn into_float(self) -> Value {
@@ -53,7 +53,7 @@ impl Scope<'_, '_, '_> {
 
     pub fn coerce(&mut self, typed: Typed, ty: &Type, span: Span) -> Value {
         self.require_fit(&typed.ty, ty, span);
-        if matches!(ty.shape, Shape::Float(_)) { typed.into_float() } else { typed.value }
+        if matches!(ty.shape, Shape::Float(..)) { typed.into_float() } else { typed.value }
     }
 
     pub fn require_fit(&mut self, from: &Type, to: &Type, span: Span) {
@@ -246,8 +246,11 @@ impl Scope<'_, '_, '_> {
 
     fn attribute(&mut self, node: Node<'_>) -> Option<Typed> {
         let (port, name) = (parts(node.child(Kind::Reference)?), node.child(Kind::Name)?);
-        if !self.port_named(&port)?.ports().iter().all(|&id| self.checked.program.port(id).is_input) {
-            self.checker.refuse("an attribute of an out port", node.span(), "count the sends in a variable");
+        let named = self.port_named(&port)?;
+        self.listen(&named);
+        if !named.ports().iter().all(|&id| self.checked.program.port(id).is_input) {
+            let what = "an attribute of an out port, which the standard defines only for what is frozen,";
+            self.checker.refuse(what, node.span(), "count the sends in a variable");
             return None;
         }
         match name.text().to_lowercase().as_str() {
@@ -259,15 +262,16 @@ impl Scope<'_, '_, '_> {
                 }
                 Some(Typed::new(Value::Count(port), Shape::INT))
             }
-            word @ ("fresh" | "updated") => {
-                if word == "updated" {
-                    self.checker.refuse("`'updated`", name.span(), "freeze the port with `>>`, and test `'fresh`");
-                }
+            "fresh" => {
                 Some(Typed::new(Value::Fresh(self.in_port(&port, |uses| uses.is_fresh_asked = true)?), Shape::Bool))
+            }
+            "updated" => {
+                Some(Typed::new(Value::Updated(self.in_port(&port, |uses| uses.is_update_asked = true)?), Shape::Bool))
             }
             word => {
                 let error = Diagnostic::error(format!("a port has no attribute `{word}`")).at(name.span());
-                self.checker.diagnostics.push(error.help("write `count` or `fresh`").suggest(word, ["count", "fresh"]));
+                let error = error.help("write `count`, `fresh` or `updated`");
+                self.checker.diagnostics.push(error.suggest(word, ["count", "fresh", "updated"]));
                 None
             }
         }

@@ -3,10 +3,11 @@
 use base::Diagnostic;
 
 use super::Gatherer;
+use crate::behavior::Timing;
 use crate::behavior::check::Holder;
 use crate::behavior::program::{Condition, Program};
 use crate::behavior::system::{ByMode, Dispatch, MachineId, Protocol};
-use crate::{ComponentId, Value};
+use crate::{Category, ComponentId, Value};
 
 /// A time in picoseconds, which may depend on the mode.
 #[derive(Default)]
@@ -52,6 +53,11 @@ impl Gatherer<'_, '_, '_> {
     pub fn dispatch(&mut self, id: ComponentId, program: &Program) -> Option<(Dispatch, Option<ByMode<Dispatch>>)> {
         if program.is_draft {
             return None;
+        }
+        if self.instance[id].category == Category::Subprogram {
+            let (protocol, (period, offset, first, jitter, deadline, longest_execution)) =
+                (Protocol::Background, Default::default());
+            return Some((Dispatch { protocol, period, offset, first, jitter, deadline, longest_execution }, None));
         }
         let (holder, name) = (Holder::Component(id), self.name_of(id));
         let periods = self.time(id, "Period");
@@ -101,19 +107,23 @@ impl Gatherer<'_, '_, '_> {
                 return None;
             }
         };
-        for property in ["Dispatch_Jitter", "First_Dispatch_Time"] {
-            self.refuse_unusual(holder, property, |value| value.real() == Some(0.0));
-        }
-        self.refuse_unusual(holder, "Dispatch_Able", |value| value.boolean() == Some(true));
         let has_period = !matches!(protocol, Protocol::Aperiodic | Protocol::Background);
         let deadlines = self.time(id, "Deadline");
         let executions =
             if deadlines.longest().is_none() { self.time(id, "Compute_Execution_Time") } else { ModalTime::default() };
-        let offset = self.number(holder, "Dispatch_Offset").map_or(0, i64::unsigned_abs);
+        let [offset, first, jitter] = ["Dispatch_Offset", "First_Dispatch_Time", "Dispatch_Jitter"]
+            .map(|property| self.number(holder, property).map_or(0, i64::unsigned_abs));
+        let shortest = periods.cases.iter().map(|case| case.2).chain(periods.usual).filter(|&period| period > 0).min();
+        if has_period && self.timing != Timing::Untimed && shortest.is_some_and(|period| jitter >= period) {
+            let what = format!("a Dispatch_Jitter of a whole Period or more, as `{name}` has,");
+            self.checker.refuse(&what, self.span_of(id), "make it shorter, or use `--timing untimed`");
+        }
         let times = |pick: &dyn Fn(&ModalTime) -> Option<u64>| Dispatch {
             protocol,
             period: pick(&periods).filter(|&period| period > 0).or(period).filter(|_| has_period).unwrap_or(0),
             offset,
+            first,
+            jitter,
             deadline: pick(&deadlines),
             longest_execution: pick(&executions),
         };

@@ -1,22 +1,21 @@
 //! Links: where the events and data that reach each port and each mode trigger come from.
 
-use base::{Diagnostic, Span};
-
+use base::Span;
 use rustc_hash::FxHashMap;
 
 use super::Gatherer;
 use super::modes::trigger_features;
-use crate::behavior::Timing;
 use crate::behavior::check::Holder;
 use crate::behavior::program::{Port, PortId};
-use crate::behavior::system::{ActorId, Link, Origin, Sink, Source, SourceId, Transfer};
+use crate::behavior::system::{ActorId, Link, MachineId, Moments, Origin, Sink, Source, SourceId, Transfer};
 use crate::behavior::types::Type;
-use crate::{Connection, ConnectionKind, End, FeatureId, FeatureKind};
+use crate::{Category, Connection, ConnectionKind, End, FeatureId, FeatureKind, MemberKind};
 
 /// The routes that end at each feature, and the sources that have been made so far.
 pub struct Arrivals<'r> {
     pub routes: FxHashMap<FeatureId, Vec<&'r Connection>>,
-    pub sources: FxHashMap<FeatureId, SourceId>,
+    /// By their feature, and the path of the field that they stand for.
+    pub sources: FxHashMap<(FeatureId, String), SourceId>,
 }
 
 impl<'r> Arrivals<'r> {
@@ -43,9 +42,16 @@ impl<'c> Gatherer<'c, '_, '_> {
     /// The actor's port that sends on a feature, unless its behaviour leaves that open.
     pub fn sender(&self, feature: FeatureId) -> Option<Origin> {
         let &(actor, id) = self.ports.get(&feature)?;
-        let Port { is_output, uses, .. } = *self.port((actor, id));
-        (is_output && (uses.is_sent || uses.is_assigned || !self.from_calls.contains(&actor)))
-            .then_some(Origin::Port(actor, id))
+        let Port { is_output, is_internal, uses, .. } = *self.port((actor, id));
+        // Other annexes and the run-time system raise the internal events that this annex does not.
+        let is_closed = !is_internal && !self.from_calls.contains(&actor);
+        (is_output && (uses.is_written() || is_closed)).then_some(Origin::Port(actor, id))
+    }
+
+    /// The port by which the annex around a component sends into one of its features, if it does.
+    pub fn driver(&self, feature: FeatureId) -> Option<Origin> {
+        let &(actor, id) = self.borrowed.get(&feature)?;
+        self.port((actor, id)).uses.is_written().then_some(Origin::Port(actor, id))
     }
 
     /// A type that only narrows free values, so that it need not be usable.
@@ -58,12 +64,21 @@ impl<'c> Gatherer<'c, '_, '_> {
     }
 
     pub fn open(&mut self, feature: FeatureId, arrivals: &mut Arrivals<'_>) -> Origin {
-        Origin::Open(*arrivals.sources.entry(feature).or_insert_with(|| {
-            let (name, span) = (
-                self.instance.end_path(End::Feature(feature)),
-                self.instance.model[self.instance[feature].declaration].name.span,
-            );
-            let ty = self.quiet_type(feature);
+        let ty = self.quiet_type(feature);
+        self.open_field(feature, String::new(), ty, arrivals)
+    }
+
+    /// `path` is that of a field of the feature's data, with a dot before each name.
+    pub fn open_field(
+        &mut self,
+        feature: FeatureId,
+        path: String,
+        ty: Option<Type>,
+        arrivals: &mut Arrivals<'_>,
+    ) -> Origin {
+        Origin::Open(*arrivals.sources.entry((feature, path.to_lowercase())).or_insert_with(|| {
+            let name = self.instance.end_path(End::Feature(feature)) + &path;
+            let span = self.instance.model[self.instance[feature].declaration].name.span;
             self.system.sources.push(Source { name, span, ty });
             SourceId::at(self.system.sources.len() - 1)
         }))
@@ -80,12 +95,13 @@ impl<'c> Gatherer<'c, '_, '_> {
             );
             return None;
         };
-        let goes_in =
-            route.segments[0].component == self.instance[feature].component && !self.instance[feature].feature.internal;
-        let sender = self.sender(feature).filter(|_| !goes_in);
+        let is_internal = self.instance[feature].feature.internal;
+        let goes_in = route.segments[0].component == self.instance[feature].component && !is_internal;
+        let sender = if goes_in { self.driver(feature) } else { self.sender(feature) };
+        // No route goes on through an internal feature, so one that starts there stands for all that feeds it.
         let is_fed =
-            arrivals.routes.get(&feature).into_iter().flatten().any(|other| self.is_from_inside(other, feature));
-        (sender.is_some() || goes_in || !is_fed).then_some((feature, sender))
+            || arrivals.routes.get(&feature).into_iter().flatten().any(|other| self.is_from_inside(other, feature));
+        (sender.is_some() || goes_in || is_internal || !is_fed()).then_some((feature, sender))
     }
 
     pub fn span_at(&self, route: &Connection) -> Span {
@@ -104,14 +120,70 @@ impl<'c> Gatherer<'c, '_, '_> {
         }
     }
 
-    pub fn link(&mut self, route: &Connection, from: Origin, to: Sink) -> Link {
-        let span = self.span_at(route);
-        if route.names_a_field {
-            self.checker.refuse("a connection to or from one field of a port's data", span, "connect the whole port");
+    /// The switches that a route's `in modes` name. There is none for a transition that an annex has replaced.
+    fn switches(&self, route: &Connection) -> Vec<Option<(MachineId, usize)>> {
+        let model = self.instance.model;
+        let mut found = Vec::new();
+        for segment in &route.segments {
+            let Some(condition) = self.instance.member_condition(segment.component, segment.declaration) else {
+                continue;
+            };
+            let transitions =
+                condition.modes.iter().filter(|&&mode| matches!(model[mode].kind, MemberKind::ModeTransition(_)));
+            for &transition in transitions {
+                found.push(self.machines.get(&condition.component).and_then(|&(machine, _)| {
+                    let mut switches = self.system.machines[machine.index()].switches.iter();
+                    Some((machine, switches.position(|switch| switch.span == model[transition].span)?))
+                }));
+            }
         }
-        let transfer =
-            if let (Origin::Port(..), Sink::Port(..)) = (from, to) { self.transfer(route) } else { Transfer::Sampled };
-        Link { from, to, transfer, active: self.activity(self.instance.connection_conditions(route)), span }
+        found
+    }
+
+    /// Whether a route carries all that is sent while it is active, and nothing else.
+    pub fn is_direct(&mut self, route: &Connection) -> bool {
+        self.fans_on(route).is_empty() && self.switches(route).is_empty()
+    }
+
+    /// Whether what an actor's port sends appears only at its deadline.
+    pub fn is_at_deadline(&self, from: Origin) -> bool {
+        matches!(from, Origin::Port(actor, port) if self.system.actors[actor.index()].queueing[port.index()].output.is_at_deadline)
+    }
+
+    pub fn link(&mut self, route: &Connection, from: Origin, to: Sink) -> Link {
+        let active = self.activity(self.instance.connection_conditions(route));
+        let mut link = Link { fans: self.fans_on(route), ..Link::sampled(from, to, active, self.span_at(route)) };
+        let mut is_between_data_ports = false;
+        if let (Origin::Port(sender, source), Sink::Port(receiver, destination)) = (from, to) {
+            link.transfer = self.transfer(route);
+            is_between_data_ports =
+                !self.port((sender, source)).is_queued && !self.port((receiver, destination)).is_queued;
+        }
+        let switches = self.switches(route);
+        link.switches.extend(switches.iter().flatten().filter(|_| is_between_data_ports && !route.names_a_field));
+        if link.switches.len() < switches.len() {
+            let help = "only one between two whole data ports of components with behaviour is";
+            self.checker.refuse("this connection during a mode transition", link.span, help);
+        }
+        link
+    }
+
+    /// Lets the `Output_Time` and the `Input_Time` of a link's ends have their say on its timing.
+    fn settle_timing(&mut self, link: &mut Link) {
+        let is_at_deadline = self.is_at_deadline(link.from);
+        let is_clash = match link.to {
+            Sink::Port(actor, port) => {
+                let input = self.system.actors[actor.index()].queueing[port.index()].input;
+                link.transfer == Transfer::Immediate && (is_at_deadline || input != Moments::USUAL)
+            }
+            _ => is_at_deadline,
+        };
+        if is_clash {
+            let what = "an immediate connection or a mode trigger with this `Input_Time` or `Output_Time`";
+            self.checker.refuse(what, link.span, "remove the property");
+        } else if is_at_deadline {
+            link.transfer = Transfer::Delayed;
+        }
     }
 
     pub fn add_links(&mut self) {
@@ -128,11 +200,15 @@ impl<'c> Gatherer<'c, '_, '_> {
                 }
             }
         }
-        let mut ports: Vec<_> = self.ports.iter().map(|(&feature, &port)| (port, feature)).collect();
+        let mut ports: Vec<_> =
+            self.ports.iter().chain(&self.borrowed).map(|(&feature, &port)| (port, feature)).collect();
         ports.sort_unstable();
         for (port, feature) in ports {
             if self.port(port).is_input && !self.port(port).is_service {
                 self.link_port(feature, port, &mut arrivals);
+            }
+            if self.port(port).is_borrowed && self.driver(feature).is_some() {
+                self.check_driven(feature, port, &arrivals);
             }
         }
         self.link_services(&mut arrivals);
@@ -150,82 +226,26 @@ impl<'c> Gatherer<'c, '_, '_> {
         self.add_watches(&arrivals);
         self.add_probes(&arrivals);
         // Two ways to one place, such as through overlapping feature groups, carry one event.
-        let mut seen = rustc_hash::FxHashSet::default();
-        self.system.links.retain(|link| seen.insert((link.from, link.to, link.active.clone())));
+        let (mut seen, mut links) = (rustc_hash::FxHashSet::default(), std::mem::take(&mut self.system.links));
+        links.retain(|link| {
+            let way = (link.from_field.clone(), link.to_field.clone(), link.fans.clone(), link.switches.clone());
+            seen.insert((link.from, link.to, link.active.clone(), way))
+        });
+        links.iter_mut().for_each(|link| self.settle_timing(link));
+        self.system.links = links;
     }
 
-    fn link_port(&mut self, feature: FeatureId, port: (ActorId, PortId), arrivals: &mut Arrivals<'c>) {
-        let (to, name) = (Sink::Port(port.0, port.1), self.instance.end_path(End::Feature(feature)));
-        // In the draft dialect only `p!` adds to a counter.
-        let is_closed = self.system.actors[port.0.index()].program.is_draft
-            && self.port(port).is_queued
-            && !self.stands_alone(self.instance[feature].component);
-        let mut routes = arrivals.routes.get(&feature).cloned().unwrap_or_default();
-        routes.retain(|route| !self.is_from_inside(route, feature));
-        for route in &routes {
-            if let End::Component(_) = route.source {
-                self.link_data(route, port, route.source);
-                continue;
-            }
-            let from = match self.start(route, arrivals) {
-                Some((_, Some(sender))) => sender,
-                Some((source, None)) if is_closed => {
-                    let source = self.instance.end_path(End::Feature(source));
-                    self.system
-                        .assumptions
-                        .push(format!("`{source}` has no behaviour, so in the draft dialect it sends nothing"));
-                    continue;
-                }
-                Some((source, None)) => self.open(source, arrivals),
-                None => continue,
-            };
-            let link = self.link(route, from, to);
-            self.match_types(route, &link, port, &name);
-            self.note_timing(&link, port.0, &name);
-            self.system.links.push(link);
-        }
-        if routes.is_empty() && !is_closed {
-            let (from, active) = (self.open(feature, arrivals), self.system.actors[port.0.index()].active.clone());
-            self.system.links.push(Link { from, to, transfer: Transfer::Sampled, active, span: self.port(port).span });
-        }
-    }
-
-    /// Checks that the two ends carry one type, and lets a data port with no initial value start at its source's.
-    fn match_types(&mut self, route: &Connection, link: &Link, port: (ActorId, PortId), name: &str) {
-        let Some(wanted) = self.port(port).ty.clone() else { return };
-        let (carried, is_sent) = match link.from {
-            Origin::Port(actor, source) => {
-                let source = self.port((actor, source));
-                (source.ty.clone(), source.uses.is_sent || source.uses.is_assigned)
-            }
-            Origin::Open(source) => (self.system.sources[source.index()].ty.clone(), false),
-        };
-        let fits = carried.as_ref().is_some_and(|carried| self.checker.inference.fits(carried, &wanted));
-        if is_sent && !fits && self.port(port).uses.is_read {
-            let carried = carried.as_ref().map_or("no data".into(), Type::describe);
-            let error = Diagnostic::error(format!("`{name}` takes {}, and is sent {carried}", wanted.describe()));
-            self.checker.diagnostics.push(error.at(link.span).help("give both ends one type"));
-        }
-        let mut initial = None;
-        if fits && !self.port(port).is_queued && !wanted.has_initial() {
-            let passed =
-                self.passed(route).into_iter().rev().filter_map(|feature| self.quiet_type(feature)).collect::<Vec<_>>();
-            let is_alike = |ty: &&Type| {
-                std::mem::discriminant(&ty.shape) == std::mem::discriminant(&wanted.shape)
-                    && ty.cells() == wanted.cells()
-            };
-            initial = passed.iter().chain(&carried).filter(is_alike).find_map(|ty| ty.initial.clone());
-        }
-        let own = &mut self.system.actors[port.0.index()].program.ports[port.1.index()].ty;
-        own.take_if(|_| is_sent && !fits);
-        own.iter_mut().for_each(|ty| ty.initial = ty.initial.take().or(initial.clone()));
-    }
-
-    fn note_timing(&mut self, link: &Link, receiver: ActorId, name: &str) {
-        let Origin::Port(sender, _) = link.from else { return };
-        let [sends, receives] = [sender, receiver].map(|actor| self.system.actors[actor.index()].dispatch.is_some());
-        if link.transfer == Transfer::Immediate && sends && receives && self.timing == Timing::Untimed {
-            self.system.assumptions.push(format!("with no instants, the immediate connection to `{name}` is sampled"));
+    /// A route that enters a part from outside does not start at its port, so the annex's sends could not follow it.
+    fn check_driven(&mut self, feature: FeatureId, port: (ActorId, PortId), arrivals: &Arrivals<'_>) {
+        let is_entered =
+            arrivals.routes.get(&feature).into_iter().flatten().any(|route| !self.is_from_inside(route, feature));
+        let parts = self.instance[self.instance[feature].component].children();
+        if is_entered && parts.map(|part| &self.instance[part]).any(|part| part.category != Category::Subprogram) {
+            let what = format!(
+                "a send to `{}`, which a connection also feeds and which may lead further in,",
+                self.port(port).name
+            );
+            self.checker.refuse(&what, self.port(port).span, "give the annex a port of its own there");
         }
     }
 
@@ -233,16 +253,25 @@ impl<'c> Gatherer<'c, '_, '_> {
         let routes = arrivals.routes.get(&feature).cloned().unwrap_or_default();
         for route in &routes {
             if let Some((source, sender)) = self.start(route, arrivals) {
+                if self.fields(route).is_aggregated {
+                    self.checker.refuse(
+                        "a mode trigger that is fed field by field",
+                        self.span_at(route),
+                        "use an event port",
+                    );
+                }
                 let from = sender.unwrap_or_else(|| self.open(source, arrivals));
                 let link = self.link(route, from, to);
                 self.system.links.push(link);
             }
         }
-        if let Some(from) = self.sender(feature).or_else(|| routes.is_empty().then(|| self.open(feature, arrivals))) {
-            let (active, span) =
-                (self.activity_of(self.instance[feature].component), self.span_of(self.instance[feature].component));
-            self.system.links.push(Link { from, to, transfer: Transfer::Sampled, active, span });
+        let mut direct: Vec<_> = self.sender(feature).into_iter().chain(self.driver(feature)).collect();
+        if direct.is_empty() && routes.is_empty() {
+            direct.push(self.open(feature, arrivals));
         }
+        let owner = self.instance[feature].component;
+        let (active, span) = (self.activity_of(owner), self.span_of(owner));
+        self.system.links.extend(direct.into_iter().map(|from| Link::sampled(from, to, active.clone(), span)));
     }
 
     /// The ports that a route passes between its ends, where its connections name them one by one.

@@ -1,6 +1,10 @@
 //! Collects from an instance what the execution model needs: programs, dispatch, links, shared data and modes.
 
 mod dispatch;
+mod fans;
+mod fields;
+mod implied;
+mod inputs;
 mod links;
 mod modes;
 mod probes;
@@ -8,6 +12,7 @@ mod queues;
 mod services;
 mod settings;
 mod sharing;
+mod unused;
 mod watches;
 
 use base::Diagnostic;
@@ -31,6 +36,9 @@ struct Gatherer<'c, 'i, 'm> {
     components: &'c [ComponentId],
     actors: &'c FxHashMap<ComponentId, ActorId>,
     ports: FxHashMap<FeatureId, (ActorId, PortId)>,
+    /// The same for the ports of subcomponents that an annex uses from outside.
+    borrowed: FxHashMap<FeatureId, (ActorId, PortId)>,
+    fans: fans::Fans,
     /// With the modes of each.
     machines: FxHashMap<ComponentId, (MachineId, Vec<MemberId>)>,
     /// The actors whose behaviour is only their calls.
@@ -55,7 +63,9 @@ pub fn gather(
         let component = &instance[instance[id].component];
         let is_operation = matches!(component.category, Category::Data | Category::SubprogramGroup)
             && instance[id].feature.kind.is_access();
-        triggers.contains(&id) || actors.contains_key(&instance[id].component) || is_operation
+        let is_in_reach = !instance[id].feature.kind.is_access()
+            && component.parent.is_some_and(|parent| actors.contains_key(&parent));
+        triggers.contains(&id) || is_in_reach || actors.contains_key(&instance[id].component) || is_operation
     };
     let routes = match instance.routes(is_end) {
         Ok(routes) => routes,
@@ -73,7 +83,7 @@ pub fn gather(
     }
     let mut system = checker.until_settled(|checker| {
         let system = System { name: instance.name(Instance::ROOT), cycle, ..System::default() };
-        let (ports, machines, from_calls, ends, openly_written) = Default::default();
+        let (ports, borrowed, fans, machines, from_calls, ends, openly_written) = Default::default();
         let (routes, components, actors) = (&routes[..], &components[..], &actors);
         Gatherer {
             instance,
@@ -85,6 +95,8 @@ pub fn gather(
             components,
             actors,
             ports,
+            borrowed,
+            fans,
             machines,
             from_calls,
             ends,
@@ -142,14 +154,7 @@ fn actors(instance: &Instance<'_>, checker: &mut Checker<'_, '_>) -> Vec<Compone
                     "move it to a thread or a subprogram",
                 );
             }
-            true if is_passive && id == Instance::ROOT => {
-                checker.refuse(
-                    &format!("the subprogram `{name}` as a root"),
-                    name.span,
-                    "call it from a thread, and check that",
-                );
-            }
-            _ if is_passive => {}
+            _ if is_passive && (id != Instance::ROOT || component.category != Category::Subprogram) => {}
             true if instance.model.is_incomplete(classifier) => {
                 let error =
                     Diagnostic::error(format!("`{name}` cannot be run, as part of what it inherits is missing"))
@@ -178,11 +183,23 @@ impl Gatherer<'_, '_, '_> {
         self.add_machines();
         for &id in self.components {
             let Some(classifier) = self.instance[id].classifier else { continue };
-            let checked = self.checker.program(classifier, Some(id));
+            let mut checked = self.checker.program(classifier, Some(id));
+            if self.instance[id].category == Category::Subprogram {
+                self.call_once(&mut checked);
+            }
             self.add_actor(id, checked);
         }
+        self.system.recursive = self.checker.recursive_programs();
+        // A call back into a subprogram that was still being checked could not tell its computations.
+        let computations: Vec<_> =
+            self.system.recursive.iter().flat_map(|(program, _)| &program.computations).collect();
+        for actor in self.system.actors.iter_mut().filter(|actor| actor.program.inlined_calls > 0) {
+            actor.program.computations.extend(computations.iter().copied());
+        }
+        self.add_fans();
         self.add_links();
         self.bind_data();
+        self.link_written_data();
         self.note_assumptions();
         self.system
     }
@@ -190,27 +207,28 @@ impl Gatherer<'_, '_, '_> {
     fn add_actor(&mut self, id: ComponentId, checked: Checked) {
         let Checked { mut program, features, ends, is_from_calls } = checked;
         let (instance, actor) = (self.instance, self.actors[&id]);
-        self.ports.extend(
-            features.iter().zip(program.port_ids()).filter_map(|(feature, port)| Some(((*feature)?, (actor, port)))),
-        );
+        for ((feature, port), declared) in features.iter().zip(program.port_ids()).zip(&program.ports) {
+            let known = if declared.is_borrowed { &mut self.borrowed } else { &mut self.ports };
+            known.extend(feature.map(|feature| (feature, (actor, port))));
+        }
         if is_from_calls {
             self.from_calls.insert(actor);
             // Such a port is left open, and so has no value of its own for properties to read.
             for port in program.ports.iter_mut().filter(|port| !port.is_input) {
-                port.ty.take_if(|_| !(port.uses.is_sent || port.uses.is_assigned || port.uses.is_read));
+                port.ty.take_if(|_| !(port.uses.is_written() || port.uses.is_read));
             }
         }
         let active = self.activity_of(id);
         let (dispatch, dispatch_by_mode) =
             self.dispatch(id, &program).map_or((None, None), |(all, by_mode)| (Some(all), by_mode));
-        if let Some(transition) =
-            program.transitions.first().filter(|first| !first.modes.is_empty() && dispatch.is_none())
-        {
-            self.checker.refuse(
-                "a Behavior Annex with `in modes` in a component that steps freely",
-                transition.span,
-                "give it a Dispatch_Protocol",
-            );
+        let (modes, state_switches) = (self.own_modes(id), self.state_switches(id, &program));
+        self.start_in_mode(id, &mut program, modes.as_ref());
+        if dispatch.is_some() {
+            self.test_guards_in_jobs(&mut program);
+        }
+        // With no dispatch to freeze it, what has arrived since the last transition is what that finds fresh.
+        for uses in program.ports.iter_mut().map(|port| &mut port.uses).filter(|_| dispatch.is_none()) {
+            uses.is_fresh_asked |= std::mem::take(&mut uses.is_update_asked);
         }
         let actor = Actor {
             component: id,
@@ -218,11 +236,12 @@ impl Gatherer<'_, '_, '_> {
             span: self.span_of(id),
             dispatch,
             dispatch_by_mode,
-            modes: self.own_modes(id),
-            state_switches: self.state_switches(id, &program),
+            modes,
+            state_switches,
             holds_queues: !active.is_empty() && self.holds_queues(id),
             active,
-            queueing: self.queueing(id, &program, &features),
+            is_disabled: self.modal(id, "Dispatch_Able", |value| value.boolean() == Some(false)),
+            queueing: self.queueing(id, &program, &features, dispatch.is_some()),
             bindings: Vec::new(),
             data_links: Vec::new(),
             program,
@@ -253,7 +272,7 @@ impl Gatherer<'_, '_, '_> {
             match &ty.shape {
                 Shape::Record(record) => record.fields.iter().any(|(_, field)| has_float(field)),
                 Shape::Array(array) => has_float(&array.element),
-                shape => matches!(shape, Shape::Float(_)),
+                shape => matches!(shape, Shape::Float(..)),
             }
         }
         let programs = || self.system.actors.iter().map(|actor| &actor.program);

@@ -2,6 +2,7 @@
 
 use base::Diagnostic;
 
+use super::settings::is_word;
 use super::{Gatherer, leaves};
 use crate::behavior::program::{self, PortId, Program, State, StateId, Transition};
 use crate::behavior::system::{Activity, Machine, MachineId, Switch, member};
@@ -92,9 +93,11 @@ impl Gatherer<'_, '_, '_> {
                 switches,
                 triggers: features.iter().map(|&feature| instance.end_path(End::Feature(feature))).collect(),
                 active: self.activity_of(id),
+                restarts: Vec::new(),
             };
             self.machines.insert(id, (MachineId::at(self.system.machines.len()), modes));
-            self.system.machines.push(machine);
+            let restarts = self.modal(id, "Resumption_Policy", |value| is_word(value, "restart"));
+            self.system.machines.push(Machine { restarts, ..machine });
         }
     }
 
@@ -118,8 +121,14 @@ impl Gatherer<'_, '_, '_> {
                 self.checker.refuse(what, switch.span, "add the transition to the annex");
             }
         }
+        if !machine.active.is_empty() && machine.restarts.iter().any(|&(_, restarts)| restarts) {
+            let what = "`Resumption_Policy => restart`, where states stand for modes,";
+            self.checker.refuse(what, machine.span, "give the states other names than the modes");
+        }
         let initial = program.state(program.initial_state());
-        if modes[program.initial_state().index()].is_some_and(|mode| mode != machine.initial) {
+        if program.annexes.is_empty()
+            && modes[program.initial_state().index()].is_some_and(|mode| mode != machine.initial)
+        {
             let error = Diagnostic::error(format!("`{}` is the initial state, but not the initial mode", initial.name));
             self.checker.diagnostics.push(error.at(initial.span).help("make them agree"));
         }
@@ -132,6 +141,23 @@ impl Gatherer<'_, '_, '_> {
             machine.switches.len() - 1
         };
         modes.iter().zip(&program.states).map(|(mode, state)| mode.map(|mode| add(mode, state.span))).collect()
+    }
+
+    /// Of several annexes, puts that of the initial mode first.
+    pub fn start_in_mode(&mut self, id: ComponentId, program: &mut Program, modes: Option<&(MachineId, Vec<String>)>) {
+        let Some(last) = program.annexes.last() else { return };
+        let name = self.name_of(id);
+        let Some((machine, own)) = modes else {
+            let what = format!("`{name}` as a root, since its annexes follow modes that it requires,");
+            return self.checker.refuse(&what, self.span_of(id), "choose a root that has those modes");
+        };
+        if program.states[last.states.start].is_implied {
+            let modes = last.modes.join("`, `");
+            self.system.assumptions.push(format!("`{name}` has no annex for `{modes}`, so it does nothing there"));
+        }
+        let initial = &own[self.system.machines[machine.index()].initial];
+        let first = program.annexes.iter().position(|annex| annex.modes.contains(initial));
+        program.annexes.swap(0, first.unwrap_or(0));
     }
 
     pub fn activity(&mut self, conditions: Vec<Condition>) -> Activity {

@@ -115,25 +115,27 @@ impl Gatherer<'_, '_, '_> {
         let mut starts = Vec::new();
         let routes = arrivals.routes.get(&feature).into_iter().flatten();
         for route in routes.filter(|route| self.is_from_inside(route, feature) != tap.is_input).collect::<Vec<_>>() {
-            let is_late = tap.is_input && self.transfer(route) == Transfer::Delayed;
-            if is_late || route.names_a_field || matches!(route.source, End::Component(_)) {
+            let start = matches!(route.source, End::Feature(_)).then(|| self.start(route, arrivals));
+            let is_held = start.flatten().and_then(|(_, sender)| sender).is_some_and(|from| self.is_at_deadline(from));
+            let is_late = tap.is_input && (is_held || self.transfer(route) == Transfer::Delayed);
+            if is_late || route.names_a_field || !self.is_direct(route) || start.is_none() {
                 let message = format!(
-                    "no one step brings a value to `{}`, as its connection is delayed, or from data or a field",
+                    "no one step brings a value to `{}`, as its connection is delayed, fans out, or is from data or a field",
                     tap.port
                 );
                 let help = "name the port of the component that sends it, or of one that takes it in";
                 self.checker.diagnostics.push(Diagnostic::error(message).at(tap.span).help(help));
-            } else if let Some((source, sender)) = self.start(route, arrivals) {
+            } else if let Some((source, sender)) = start.flatten() {
                 starts.push((source, sender, self.activity(self.instance.connection_conditions(route))));
             }
         }
-        let own = self.sender(feature).filter(|_| !tap.is_input);
+        let own = if tap.is_input { self.driver(feature) } else { self.sender(feature) };
         if own.is_some() || starts.is_empty() {
             starts.push((feature, own, Activity::new()));
         }
         let mut feeds = Vec::new();
         for (source, sender, active) in starts {
-            match sender.or(linked.sources.get(&source).copied().map(Origin::Open)) {
+            match sender.or(linked.sources.get(&(source, String::new())).copied().map(Origin::Open)) {
                 Some(origin) => feeds.push((origin, active)),
                 None => {
                     let source = self.instance.end_path(End::Feature(source));
@@ -157,11 +159,7 @@ impl Gatherer<'_, '_, '_> {
         feeds: &[(Origin, Activity)],
     ) -> Option<Signal> {
         let (port, keyword) = (&tap.port, if tap.is_input { "in" } else { "out" });
-        let carried = |(origin, _): &(Origin, Activity)| match *origin {
-            Origin::Port(actor, port) => self.port((actor, port)).ty.clone(),
-            Origin::Open(source) => self.system.sources[source.index()].ty.clone(),
-        };
-        let carried: Vec<_> = feeds.iter().map(carried).collect();
+        let carried: Vec<_> = feeds.iter().map(|&(origin, _)| self.carried(origin)).collect();
         let fits = |ty: &Type| {
             carried.iter().all(|sent| sent.as_ref().is_some_and(|sent| self.checker.inference.fits(sent, ty)))
         };

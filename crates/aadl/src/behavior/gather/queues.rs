@@ -1,14 +1,30 @@
-//! How the ports of a component queue their events.
+//! How the ports of a component queue their events, and when in a job they are read and written.
 
 use super::Gatherer;
-use super::settings::is_word;
 use crate::behavior::check::Holder;
-use crate::behavior::program::Program;
-use crate::behavior::system::{Dequeue, Overflow, Queueing};
+use crate::behavior::program::{Port, Program};
+use crate::behavior::system::{Dequeue, Moments, Order, Overflow, Queueing};
 use crate::{ComponentId, End, FeatureId, Value};
 
+const UNQUEUED: Queueing = Queueing {
+    size: 1,
+    overflow: Overflow::DropOldest,
+    dequeue: Dequeue::One,
+    order: Order::Oldest,
+    urgency: 0,
+    input: Moments::USUAL,
+    output: Moments::USUAL,
+    may_trigger: false,
+};
+
 impl Gatherer<'_, '_, '_> {
-    pub fn queueing(&mut self, id: ComponentId, program: &Program, features: &[Option<FeatureId>]) -> Vec<Queueing> {
+    pub fn queueing(
+        &mut self,
+        id: ComponentId,
+        program: &Program,
+        features: &[Option<FeatureId>],
+        has_jobs: bool,
+    ) -> Vec<Queueing> {
         let triggers = self.checker.fixed(Holder::Component(id), "Dispatch_Trigger").map(|(list, _)| {
             let paths = list
                 .items()
@@ -22,18 +38,8 @@ impl Gatherer<'_, '_, '_> {
         });
         let mut all = Vec::new();
         for (port, feature) in program.ports.iter().zip(features) {
-            let mut queueing = Queueing {
-                size: 1,
-                overflow: Overflow::DropOldest,
-                dequeue: Dequeue::One,
-                urgency: 0,
-                may_trigger: false,
-            };
+            let mut queueing = UNQUEUED;
             if let Some(feature) = *feature {
-                let holder = Holder::Feature(feature);
-                self.refuse_unusual(holder, "Input_Time", |value| is_always_at(value, "Dispatch"));
-                self.refuse_unusual(holder, "Output_Time", |value| is_always_at(value, "Completion"));
-                self.refuse_unusual(holder, "Fan_Out_Policy", |value| is_word(value, "Broadcast"));
                 if port.is_input && port.is_queued {
                     queueing = self.queue_of(feature, program.is_draft && port.ty.is_none());
                     // A free event can come before every step, so a second one that waits would add nothing.
@@ -41,9 +47,17 @@ impl Gatherer<'_, '_, '_> {
                         queueing.size = 1;
                     }
                     let mut around = std::iter::successors(Some(feature), |&feature| self.instance[feature].group);
-                    queueing.may_trigger = triggers
-                        .as_ref()
-                        .is_none_or(|listed| around.any(|feature| listed.contains(&End::Feature(feature))));
+                    queueing.may_trigger = !port.is_internal
+                        && !port.is_borrowed
+                        && triggers
+                            .as_ref()
+                            .is_none_or(|listed| around.any(|feature| listed.contains(&End::Feature(feature))));
+                }
+                if port.is_input && !port.is_borrowed {
+                    queueing.input = self.moments(feature, port, true, has_jobs);
+                }
+                if port.is_output && !port.is_borrowed {
+                    queueing.output = self.moments(feature, port, false, has_jobs);
                 }
             }
             all.push(queueing);
@@ -53,7 +67,6 @@ impl Gatherer<'_, '_, '_> {
 
     fn queue_of(&mut self, feature: FeatureId, is_counter: bool) -> Queueing {
         let holder = Holder::Feature(feature);
-        self.refuse_unusual(holder, "Queue_Processing_Protocol", |value| is_word(value, "FIFO"));
         let is_set = self.checker.setting(holder, "Queue_Size").is_some_and(|setting| setting.span.is_some());
         let size = match self.number(holder, "Queue_Size") {
             _ if is_counter && !is_set => i64::MAX,
@@ -74,15 +87,69 @@ impl Gatherer<'_, '_, '_> {
             "multipleitems" => Dequeue::Several(self.number(holder, "Dequeued_Items").unwrap_or(size).clamp(1, size)),
             _ => Dequeue::One,
         };
-        Queueing { size, overflow, dequeue, urgency: self.number(holder, "Urgency").unwrap_or(0), may_trigger: true }
+        let (protocol, span) = self.word(holder, "Queue_Processing_Protocol").unwrap_or_default();
+        let order = match protocol.as_str() {
+            "" | "fifo" => Order::Oldest,
+            "lifo" | "filo" => Order::Newest,
+            _ => {
+                let name = self.instance.end_path(End::Feature(feature));
+                self.system
+                    .assumptions
+                    .push(format!("the protocol `{protocol}` may give `{name}` its items in any order"));
+                Order::Any
+            }
+        };
+        if let Some(span) = span.filter(|_| order != Order::Oldest && dequeue != Dequeue::One && size > 1) {
+            let what = "a queue that is not FIFO and gives a job several items";
+            self.checker.refuse(what, span, "set `Dequeue_Protocol => OneItem`");
+        }
+        let urgency = self.number(holder, "Urgency").unwrap_or(0);
+        Queueing { size, overflow, dequeue, order, urgency, may_trigger: true, ..UNQUEUED }
     }
-}
 
-/// Whether each entry of an `Input_Time` or an `Output_Time` is this moment, with no offset.
-fn is_always_at(value: &Value, moment: &str) -> bool {
-    value.items().iter().all(|entry| {
-        let offsets = entry.field("Offset").and_then(Value::range).into_iter().flatten();
-        entry.field("Time").is_none_or(|time| is_word(time, moment))
-            && offsets.into_iter().all(|offset| offset.real() == Some(0.0))
-    })
+    /// A port's `Input_Time` or its `Output_Time`.
+    fn moments(&mut self, feature: FeatureId, port: &Port, is_input: bool, has_jobs: bool) -> Moments {
+        let (property, usual) = if is_input { ("Input_Time", "dispatch") } else { ("Output_Time", "completion") };
+        let Some((entries, Some(span))) = self.checker.fixed(Holder::Feature(feature), property) else {
+            return Moments::USUAL;
+        };
+        let mut moments = Moments::default();
+        for entry in entries.items() {
+            let mut offsets = entry.field("Offset").and_then(Value::range).into_iter().flatten();
+            let has_offset = offsets.any(|offset| offset.real() != Some(0.0));
+            let time =
+                entry.field("Time").and_then(Value::literal).map_or(usual.into(), |time| time.as_str().to_lowercase());
+            match (time.as_str(), has_offset) {
+                ("noio", _) => {}
+                (time, false) if time == usual => moments.is_usual = true,
+                ("start", false) if is_input && has_jobs => moments.is_at_start = true,
+                ("start", false) if is_input => moments.is_usual = true,
+                ("deadline", false) if !is_input && entries.items().len() == 1 => {
+                    (moments.is_usual, moments.is_at_deadline) = (true, true);
+                }
+                ("deadline", _) => {
+                    let help = "only an output can be at the deadline, with no offset and no other time";
+                    self.checker.refuse(&format!("this value of `{property}`"), span, help);
+                }
+                _ => moments.floating += 1,
+            }
+        }
+        // The annex's own `>>` or `!` are these moments, and tell where in the job they lie.
+        if is_input && port.uses.is_frozen {
+            return Moments { is_usual: moments.is_usual, ..Moments::default() };
+        }
+        if moments.floating == 0 {
+            return moments;
+        }
+        if !is_input && !port.uses.is_assigned {
+            return Moments::USUAL;
+        }
+        if !has_jobs {
+            let what = format!("an `{property}` within a job, in a component that steps freely,");
+            self.checker.refuse(&what, span, "give it a Dispatch_Protocol");
+        }
+        let name = self.instance.end_path(End::Feature(feature));
+        self.system.assumptions.push(format!("the {property} of `{name}` may come between any two actions of a job"));
+        moments
+    }
 }

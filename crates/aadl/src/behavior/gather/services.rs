@@ -37,7 +37,7 @@ impl Gatherer<'_, '_, '_> {
                     .into_iter()
                     .for_each(|source| source.ty = Some(Shape::Int(Range::point(0)).into()));
                 let (active, span) = (self.system.actors[actor.index()].active.clone(), self.port((actor, port)).span);
-                self.system.links.push(Link { from, to, transfer: Transfer::Sampled, active, span });
+                self.system.links.push(Link::sampled(from, to, active, span));
             }
             for (caller, route) in callers {
                 if let Some(&(actor, port)) = self.ports.get(&caller).filter(|&&port| self.port(port).is_output) {

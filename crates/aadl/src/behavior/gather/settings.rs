@@ -4,6 +4,7 @@ use base::{Diagnostic, Span};
 
 use super::Gatherer;
 use crate::behavior::check::Holder;
+use crate::behavior::system::Modal;
 use crate::{ComponentId, Value};
 
 impl Gatherer<'_, '_, '_> {
@@ -30,19 +31,22 @@ impl Gatherer<'_, '_, '_> {
         fitting
     }
 
-    /// Refuses a property that is set to anything that `is_usual` does not pass.
-    pub fn refuse_unusual(&mut self, holder: Holder, property: &str, is_usual: impl Fn(&Value) -> bool) {
-        if let Some((_, Some(span))) = self.checker.fixed(holder, property).filter(|(value, _)| !is_usual(value)) {
-            self.checker.refuse(
-                &format!("this value of `{property}`"),
-                span,
-                "remove it, to check the model with the default",
-            );
+    /// Whether a component's property has a value that passes `test`, mode by mode.
+    pub fn modal(&mut self, id: ComponentId, property: &str, test: fn(&Value) -> bool) -> Modal {
+        let Some(setting) = self.instance.property(id, property) else { return Modal::new() };
+        let mut cases = Modal::new();
+        for case in &setting.modal {
+            let condition = self.instance.condition(case.component.unwrap_or(id), &case.modes);
+            cases.push((self.activity(condition.into_iter().collect()), test(&case.value)));
         }
+        if setting.modal.is_empty() {
+            self.checker.fixed(Holder::Component(id), property);
+        }
+        cases.extend(setting.value.as_ref().map(|value| (Vec::new(), test(value))));
+        cases
     }
 
     pub fn holds_queues(&mut self, id: ComponentId) -> bool {
-        self.refuse_unusual(Holder::Component(id), "Resumption_Policy", |value| is_word(value, "resume"));
         self.word(Holder::Component(id), "Active_Thread_Queue_Handling_Protocol")
             .is_some_and(|(word, _)| word == "hold")
     }

@@ -6,7 +6,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Gatherer;
 use crate::behavior::check::Holder;
 use crate::behavior::program::{Object, ObjectId, PortId, Role, Step, Value};
-use crate::behavior::system::{ActorId, DataLink, Datum, DatumId, Transfer, member};
+use crate::behavior::system::{
+    ActorId, DataLink, Datum, DatumId, Link, Origin, Sink, Source, SourceId, Transfer, member,
+};
 use crate::behavior::types::{Shape, Type};
 use crate::{Category, ComponentId, Connection, End, Instance};
 
@@ -14,14 +16,18 @@ impl Gatherer<'_, '_, '_> {
     /// Joins an actor's port to a data component.
     pub fn link_data(&mut self, route: &Connection, (actor, id): (ActorId, PortId), data: End) {
         let (port, is_write) = (self.port((actor, id)), data == route.destination);
-        let (name, ty, span) = (port.name.clone(), port.ty.clone(), self.span_at(route));
+        let (name, span) = (port.name.clone(), self.span_at(route));
+        let ty = port.ty.clone().or((!is_write && port.is_queued).then(|| Shape::Unknown.into()));
         let is_read_first = !is_write && port.uses.is_read;
-        let asks_for_events = !is_write && (port.is_queued || port.uses.is_fresh_asked);
+        let is_at_deadline = is_write && self.system.actors[actor.index()].queueing[id.index()].output.is_at_deadline;
         let passes_an_actor = self.passed(route).iter().any(|feature| self.ports.contains_key(feature));
-        if asks_for_events || passes_an_actor || route.names_a_field || self.transfer(route) != Transfer::Sampled {
-            let help = "only a sampled connection straight to or from a data port is; use a data access";
+        let data = self.data_at_end(route, data, is_write);
+        let is_plain =
+            self.is_direct(route) && self.fields(route).is_whole() && self.transfer(route) == Transfer::Sampled;
+        let Some(data) = data.filter(|_| is_plain && !passes_an_actor && !is_at_deadline) else {
+            let help = "only a sampled connection straight to or from a whole port is; use a data access";
             return self.checker.refuse("this connection between a port and a data component", span, help);
-        }
+        };
         let Some(ty) = ty else { return };
         let active = self.activity(self.instance.connection_conditions(route));
         let own = &mut self.system.actors[actor.index()];
@@ -36,6 +42,53 @@ impl Gatherer<'_, '_, '_> {
         self.ends[actor.index()].push(Some(data));
     }
 
+    /// The data at one end of a route, or the part of it that the connection there names.
+    fn data_at_end(&self, route: &Connection, data: End, is_destination: bool) -> Option<End> {
+        if !route.names_a_field {
+            return Some(data);
+        }
+        let segment = if is_destination { route.segments.last()? } else { route.segments.first()? };
+        let connection =
+            self.instance.model[segment.declaration].connection().filter(|declared| !declared.both_ways)?;
+        let path = if is_destination { &connection.destination } else { &connection.source };
+        match self.instance.follow(segment.component, &path.steps)[..] {
+            [part @ End::Component(_)] => Some(part),
+            _ => None,
+        }
+    }
+
+    /// Makes each write to some data an arrival at the ports that ask for more than its present value.
+    pub fn link_written_data(&mut self) {
+        let mut sources = FxHashMap::default();
+        for (index, actor) in self.system.actors.iter().enumerate() {
+            for link in actor.data_links.iter().filter(|link| !link.is_write) {
+                let (port, span) = (actor.program.port(link.port), actor.program.object(link.object).span);
+                let is_told = port.is_queued || port.uses.is_fresh_asked || port.uses.is_update_asked;
+                let Some((id, steps)) = actor.bindings[link.object.index()].as_ref().filter(|_| is_told) else {
+                    continue;
+                };
+                if !steps.is_empty() {
+                    self.checker.refuse(
+                        "an event for each write to one part of some data",
+                        span,
+                        "connect all of the data",
+                    );
+                }
+                let datum = &self.system.data[id.index()];
+                let open = datum.is_volatile.then(|| {
+                    Origin::Open(*sources.entry(*id).or_insert_with(|| {
+                        let ty = Some(datum.ty.clone());
+                        self.system.sources.push(Source { name: datum.name.clone(), span: datum.span, ty });
+                        SourceId::at(self.system.sources.len() - 1)
+                    }))
+                });
+                let to = Sink::Port(ActorId::at(index), link.port);
+                let origins = std::iter::once(Origin::Data(*id)).chain(open);
+                self.system.links.extend(origins.map(|from| Link::sampled(from, to, link.active.clone(), span)));
+            }
+        }
+    }
+
     pub fn bind_data(&mut self) {
         let (ends, mut data) = (std::mem::take(&mut self.ends), FxHashMap::default());
         for (actor, ends) in ends.iter().enumerate() {
@@ -43,6 +96,7 @@ impl Gatherer<'_, '_, '_> {
                 ends.iter().enumerate().map(|(object, end)| self.bind(actor, object, (*end)?, &mut data)).collect();
             self.system.actors[actor].bindings = bindings;
         }
+        self.add_unused_data(&mut data);
         for (end, port) in std::mem::take(&mut self.openly_written) {
             let writer = self.instance.end_path(End::Feature(port));
             data.get(&self.whole(end).0).into_iter().for_each(|&datum| self.make_volatile(datum, &writer));
@@ -83,14 +137,14 @@ impl Gatherer<'_, '_, '_> {
     fn make_volatile(&mut self, datum: DatumId, writer: &str) {
         let datum = &mut self.system.data[datum.index()];
         datum.is_volatile = true;
-        self.system.assumptions.push(format!(
-            "`{writer}` may write anything to `{}` at any time, as no behaviour says otherwise",
-            datum.name
-        ));
+        let name = &datum.name;
+        let assumption =
+            format!("`{writer}` may write anything to `{name}` at any time, as no behaviour says otherwise");
+        self.system.assumptions.extend(datum.is_used.then_some(assumption));
     }
 
     /// The data component behind an end. With none, it is the feature that provides the access, or else the outermost.
-    fn storage(&self, end: End) -> End {
+    pub fn storage(&self, end: End) -> End {
         let far = self.checker.reach.get(&end).into_iter().flatten().copied().chain([end]);
         let rank = |end: &End| match *end {
             End::Component(_) => (0, self.instance.component_of(*end)),
@@ -102,7 +156,7 @@ impl Gatherer<'_, '_, '_> {
     }
 
     /// The first element of the outermost data subcomponent around some data, and the components from there down to it.
-    fn whole(&self, storage: End) -> (End, Vec<ComponentId>) {
+    pub fn whole(&self, storage: End) -> (End, Vec<ComponentId>) {
         let End::Component(id) = storage else { return (storage, Vec::new()) };
         let mut way: Vec<_> = self
             .instance
@@ -152,12 +206,15 @@ impl Gatherer<'_, '_, '_> {
         let (root, way) = self.whole(storage);
         let datum = *data.entry(root).or_insert(DatumId::at(self.system.data.len()));
         if datum.index() == self.system.data.len() {
-            self.add_datum(root);
+            self.add_datum(root, true);
         }
         let (mut ty, mut steps) = (self.system.data[datum.index()].ty.clone(), Vec::new());
         for (depth, &id) in way.iter().enumerate() {
             let declaration = &model[instance[id].declaration?];
             if let (Shape::Record(record), 1..) = (ty.shape.clone(), depth) {
+                if record.is_union {
+                    self.checker.refuse("a data access to one member of a union", span, "connect the whole union");
+                }
                 let field = record.fields.iter().position(|(field, _)| declaration.name.is(field))?;
                 steps.push(Step::Field(field));
                 ty = record.fields[field].1.clone();
@@ -177,7 +234,7 @@ impl Gatherer<'_, '_, '_> {
         Some((datum, steps))
     }
 
-    fn add_datum(&mut self, root: End) {
+    pub fn add_datum(&mut self, root: End, is_used: bool) {
         let instance = self.instance;
         let datum = DatumId::at(self.system.data.len());
         let (name, span, ty, writer): (_, _, Type, _) = match root {
@@ -204,13 +261,13 @@ impl Gatherer<'_, '_, '_> {
                 )
             }
         };
-        self.system.data.push(Datum { name, span, ty, is_volatile: false });
+        self.system.data.push(Datum { name, span, ty, is_volatile: false, is_used });
         if let Some(writer) = writer {
             self.make_volatile(datum, &writer);
         }
         let protocol =
             self.word(root.into(), "Concurrency_Control_Protocol").filter(|(word, _)| !word.starts_with("none"));
-        if protocol.is_some() {
+        if protocol.is_some() && is_used {
             let name = &self.system.data[datum.index()].name;
             self.system
                 .assumptions

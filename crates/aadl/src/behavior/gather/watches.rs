@@ -47,7 +47,9 @@ impl Gatherer<'_, '_, '_> {
                 End::Feature(_) => continue,
             };
             let earlier = self.checker.diagnostics.len();
-            let is_plain = !route.names_a_field && self.transfer(route) != Transfer::Delayed;
+            let is_late =
+                self.transfer(route) == Transfer::Delayed || sender.is_some_and(|from| self.is_at_deadline(from));
+            let is_plain = !route.names_a_field && !is_late && self.is_direct(route);
             let active = self.activity(self.instance.connection_conditions(route));
             let is_plain = is_plain && self.checker.diagnostics.drain(earlier..).next().is_none();
             for feature in
@@ -60,6 +62,8 @@ impl Gatherer<'_, '_, '_> {
                 }
             }
         }
+        // What an annex sends into one of its parts takes no route on its way there.
+        feeds.retain(|&feature, _| self.driver(feature).is_none());
         if feeds.is_empty() {
             return;
         }
@@ -71,9 +75,7 @@ impl Gatherer<'_, '_, '_> {
             let Some(mut feeds) = feeds else { continue };
             feeds.sort();
             feeds.dedup();
-            let carried = |(from, _): &(Origin, Activity)| {
-                if let Origin::Port(actor, port) = *from { self.port((actor, port)).ty.clone() } else { None }
-            };
+            let carried = |(from, _): &(Origin, Activity)| self.carried(*from);
             let (Some(types), Some(mut ty)) =
                 (feeds.iter().map(carried).collect::<Option<Vec<_>>>(), self.quiet_type(feature))
             else {
@@ -95,8 +97,7 @@ impl Gatherer<'_, '_, '_> {
                 *watches.entry((feeds.clone(), ty.initial.clone(), is_alike)).or_insert(self.system.watches.len());
             if watch == self.system.watches.len() {
                 self.system.watches.push(Watch { names: Vec::new(), ty, span });
-                let link =
-                    |(from, active)| Link { from, to: Sink::Watch(watch), transfer: Transfer::Sampled, active, span };
+                let link = |(from, active)| Link::sampled(from, Sink::Watch(watch), active, span);
                 self.system.links.extend(feeds.into_iter().map(link));
             }
             self.system.watches[watch].names.push(name);

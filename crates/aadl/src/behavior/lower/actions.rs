@@ -25,7 +25,11 @@ impl<'w> Emitter<'w, '_> {
             }
             // A loop or a block does nothing by itself, and a pause ends the step anyway.
             if !matches!(action, Action::Set(..) | Action::Computation(_) | Action::Lock { takes: true, .. }) {
-                self.settle();
+                if self.runner.floating.is_empty() {
+                    self.settle();
+                } else {
+                    self.ops.push(Op::Pause(self.point.clone(), Expr::TRUE));
+                }
             }
             self.scoped(|e| e.action(action));
         }
@@ -46,8 +50,8 @@ impl<'w> Emitter<'w, '_> {
             Action::Receive(port, None) => self.take(port),
             Action::Freeze(port) => self.with_port(port, &mut |e, port| {
                 let Some(port) = port else { return };
-                let statements = [e.world.thaw(e.net, e.runner, port), e.world.freeze(e.net, e.runner, port, false)];
-                e.extend(statements.concat());
+                let statements = e.world.refreeze(e.net, e.runner, port);
+                e.extend(statements);
                 e.visible(Sight::Always);
             }),
             Action::Lock { data, takes } => self.lock(data.as_ref(), *takes),
@@ -62,7 +66,7 @@ impl<'w> Emitter<'w, '_> {
             }
             Action::Call(call) => self.call(call),
             Action::If(branches, otherwise) => self.branches(branches, otherwise),
-            Action::While { condition, body, tests_first } => self.repeat(condition, body, *tests_first),
+            Action::While { condition, body, tests_first, span } => self.repeat(condition, body, *tests_first, *span),
             Action::For(each) => self.iterate(each),
             Action::Set(members, span) => self.action_set(members, *span),
             Action::Timed(actions, time) => self.timed_block(actions, time),
@@ -90,20 +94,25 @@ impl<'w> Emitter<'w, '_> {
 
     fn send(&mut self, reference: &PortRef, value: Option<&Value>) {
         let operand = value.map(|value| self.operand(value));
-        self.with_port(reference, &mut |e, port| {
-            let declared = e.frame.program.port(reference.ports()[0]);
+        let (cases, declared) = (self.port_cases(reference), self.frame.program.port(reference.ports()[0]));
+        if cases.iter().any(|(_, port)| port.is_some()) {
+            self.settle();
+        }
+        for (condition, port) in cases {
             let Some(port) = port else {
-                let name = member(&e.frame.name, &declared.name);
-                return e.net.assume(format!("`{name}` is connected to nothing, so its events have no effect"));
+                let name = member(&self.frame.name, &declared.name);
+                self.net.assume(format!("`{name}` is connected to nothing, so its events have no effect"));
+                continue;
             };
-            e.settle();
-            if let (Some(operand), Some(target)) = (&operand, &e.runner.outboxes[port.index()].value) {
-                e.store(operand, target, declared.span);
-            }
-            let statements = e.world.send(e.net, e.runner, &[(port, Expr::TRUE)]);
-            e.extend(statements);
-            e.visible(Sight::Always);
-        });
+            self.when(condition, |e| {
+                if let (Some(operand), Some(target)) = (&operand, &e.runner.outboxes[port.index()].value) {
+                    e.store(operand, target, declared.span);
+                }
+                let statements = e.world.send(e.net, e.runner, &[(port, Expr::TRUE)]);
+                e.extend(statements);
+                e.visible(Sight::Always);
+            });
+        }
     }
 
     /// The shared data that a lock action names, or else all that the running program can reach.
@@ -167,7 +176,7 @@ impl<'w> Emitter<'w, '_> {
         self.branch(condition, then, otherwise);
     }
 
-    fn repeat(&mut self, condition: &Value, body: &'w [Action], tests_first: bool) {
+    fn repeat(&mut self, condition: &Value, body: &'w [Action], tests_first: bool, span: Span) {
         let goes_on = self.scratch_slot(Range::BOOL);
         let test = |e: &mut Self| {
             e.scoped(|e| {
@@ -186,7 +195,8 @@ impl<'w> Emitter<'w, '_> {
             test(e);
         });
         self.net.may_stop |= may_split(&turn);
-        self.ops.push(Op::While(goes_on.into(), turn));
+        let endless = self.endless("turns in this loop", span);
+        self.ops.push(Op::While(goes_on.into(), turn, Some(endless)));
     }
 
     fn timed_block(&mut self, actions: &'w [Action], time: &Time) {

@@ -1,6 +1,6 @@
 //! Calls. A subprogram's behaviour is inlined, and one that has none may give back anything.
 
-use model::{Choices, Expr, Range, SlotId, Stmt};
+use model::{Choices, Expr, MarkKind, Range, SlotId, Stmt};
 
 use super::actions::Operand;
 use super::code::{Op, may_split};
@@ -14,7 +14,17 @@ const RETURNED: i64 = -1;
 
 impl<'w> Emitter<'w, '_> {
     pub fn call(&mut self, call: &'w Call) {
-        let (callee, name) = (&*call.callee, member(&self.frame.name, &call.name));
+        let recursion = call.callee.stands_for.map(|index| &self.world.system.recursive[index]);
+        let callee = recursion.map_or(&*call.callee, |(program, _)| program);
+        // All levels go by one name, so that what some level never reaches is no warning.
+        let mut levels = self.callers.iter().filter(|(program, _)| std::ptr::eq(*program, callee));
+        let name = levels.next().map_or_else(|| member(&self.frame.name, &call.name), |(_, name)| name.clone());
+        if let Some((_, most)) = recursion.filter(|(_, most)| levels.count() >= *most as usize) {
+            let message = format!("`{name}` calls itself more than {most} levels deep, and is followed no further");
+            let beyond = self.net.mark(MarkKind::Sampled, message, call.span);
+            self.net.may_stop = true;
+            return self.extend(vec![beyond, Stmt::Assume(Expr::FALSE)]);
+        }
         if callee.states.is_empty() {
             return self.call_unknown(call, &name);
         }
@@ -23,9 +33,17 @@ impl<'w> Emitter<'w, '_> {
         let objects = objects.collect();
         let mut ports = vec![None; callee.ports.len()];
         call.ports.iter().for_each(|(inner, outer)| ports[inner.index()] = self.frame.ports[outer.index()]);
+        if let Some((port, wait)) = call.remote {
+            self.request(port, wait, call.span);
+        }
+        self.callers.push((callee, name.clone()));
         let caller = std::mem::replace(&mut self.frame, Frame { program: callee, name, objects, ports });
         self.run_to_final_state();
+        self.callers.pop();
         let frame = std::mem::replace(&mut self.frame, caller);
+        if call.remote.is_some() {
+            self.end_body();
+        }
         for ((argument, object), bound) in call.arguments.iter().zip(&callee.objects).zip(frame.objects) {
             if let (Argument::Place(place), Role::Parameter { is_output: true, .. }, Some(bound)) =
                 (argument, object.role, bound)
@@ -43,7 +61,14 @@ impl<'w> Emitter<'w, '_> {
         let (operand, span) = match (object.role, argument) {
             (Role::Loop, _) => return None,
             (Role::Access { .. }, Some(Argument::Place(place))) => {
-                let mut bound = self.locate(place);
+                let (mut bound, unsets) = self.locate_target(place);
+                if !unsets.is_empty() && object.role == (Role::Access { is_writable: true }) {
+                    self.net.refuse(
+                        "a data access to one member of a union".into(),
+                        place.span,
+                        "pass the whole union",
+                    );
+                }
                 bound.view.row = self.spill(bound.view.row.clone(), Range::new(0, u32::MAX.into()));
                 return Some(bound);
             }
@@ -127,7 +152,8 @@ impl<'w> Emitter<'w, '_> {
             }
         });
         self.net.may_stop |= may_split(&turn);
-        self.ops.push(Op::While(!Expr::equal(current, RETURNED), turn));
+        let endless = self.endless("goes round its states", program.state(initial).span);
+        self.ops.push(Op::While(!Expr::equal(current, RETURNED), turn, Some(endless)));
     }
 
     fn leave(&mut self, state: StateId, current: Option<SlotId>) {

@@ -23,6 +23,8 @@ pub struct Times {
     /// 0 if it has none.
     pub period: u64,
     pub offset: u64,
+    pub first: u64,
+    pub jitter: u64,
     pub bound: Bound,
     /// When its delayed outputs appear, if it has any.
     pub delay: Option<u64>,
@@ -30,7 +32,7 @@ pub struct Times {
 
 impl Times {
     pub fn new(actor: &Actor, dispatch: Dispatch, timing: Timing, delays: bool) -> Self {
-        let Dispatch { protocol, period, offset, deadline, longest_execution } = dispatch;
+        let Dispatch { protocol, period, offset, first, jitter, deadline, longest_execution } = dispatch;
         let ends_by_period = matches!(protocol, Protocol::Periodic | Protocol::Timed | Protocol::Hybrid);
         let bound = match deadline.or(longest_execution) {
             _ if timing != Timing::Deadline => Bound::Within(0),
@@ -41,7 +43,7 @@ impl Times {
         };
         let has_offset = matches!(protocol, Protocol::Periodic | Protocol::Hybrid | Protocol::Background);
         let delay = delays.then_some(deadline.unwrap_or(0));
-        Self { protocol, period, offset: if has_offset { offset } else { 0 }, bound, delay }
+        Self { protocol, period, offset: if has_offset { offset } else { 0 }, first, jitter, bound, delay }
     }
 
     pub fn takes_time(self) -> bool {
@@ -60,7 +62,7 @@ impl Times {
     /// The times that the unit must divide.
     pub fn all(self, actor: &Actor) -> Vec<u64> {
         let program = &actor.program;
-        let mut all = vec![self.period, self.offset, self.delay.unwrap_or(0)];
+        let mut all = vec![self.period, self.offset, self.first, self.jitter, self.delay.unwrap_or(0)];
         match self.bound {
             Bound::Within(limit) => all.push(limit),
             Bound::Computations => all.extend(&program.computations),
@@ -79,7 +81,7 @@ impl Times {
             Bound::Computations => Bound::Computations,
         };
         let (period, offset, delay) = (self.period / unit, self.offset / unit, self.delay.map(|delay| delay / unit));
-        Self { period, offset, bound, delay, ..self }
+        Self { period, offset, first: self.first / unit, jitter: self.jitter / unit, bound, delay, ..self }
     }
 }
 
@@ -94,6 +96,13 @@ pub struct Clocks {
     pub beat: Option<SlotId>,
     /// Whether the dispatch at this beat may have come too early to find its trigger.
     pub missable: Option<SlotId>,
+    /// The ticks until its `First_Dispatch_Time`.
+    pub hold: Option<SlotId>,
+    /// With a jitter, the ticks for which the beat has waited for its dispatch, and those for which any other cause has.
+    pub late_beat: Option<SlotId>,
+    pub late: Option<SlotId>,
+    /// How late the last dispatch was, where a Period counts from when it was due.
+    pub lag: Option<SlotId>,
     /// The ticks since the last dispatch, up to `since_idle` between jobs and `since_most` in one.
     pub since: Option<SlotId>,
     pub since_idle: i64,
@@ -117,9 +126,13 @@ impl Clocks {
         let causes = || plan.releases.iter().flatten().map(|release| &release.cause);
         let protocol = times.protocol;
         let starts_running = !plan.rests_in(actor.program.initial_state());
-        let is_one_job = starts_running && protocol == Protocol::Background && causes().next().is_none();
+        let has_start_up = actor.program.initial_states().any(|state| !plan.rests_in(state));
+        let is_one_job = starts_running
+            && protocol == Protocol::Background
+            && causes().next().is_none()
+            && actor.program.annexes.is_empty();
         let mut clocks = Self {
-            starting: (starts_running && !is_one_job).then(|| net.flag(name("starting"), true)),
+            starting: (has_start_up && !is_one_job).then(|| net.flag(name("starting"), starts_running)),
             has_run: (protocol == Protocol::Background).then(|| net.flag(name("has_run"), false)),
             ..Self::default()
         };
@@ -128,15 +141,20 @@ impl Clocks {
         if matches!(protocol, Protocol::Periodic | Protocol::Hybrid) || offset > 0 {
             clocks.beat = Some(net.counter(name("beat"), period.max(offset), offset));
             let always_answers = |releases: &Vec<Release>| {
-                releases.is_empty()
-                    || releases
-                        .iter()
-                        .any(|release| release.cause == Cause::Beat(Vec::new()) && release.modes.is_empty())
+                releases.is_empty() || releases.iter().any(|release| release.cause == Cause::Beat(Vec::new()))
             };
             if protocol != Protocol::Background && !plan.releases.iter().all(always_answers) {
                 clocks.missable = Some(net.flag(name("missable"), false));
             }
         }
+        clocks.hold = (times.first > 0).then(|| net.counter(name("hold"), times.first as i64, times.first as i64));
+        let mut lateness = |what, is_needed: bool| {
+            (is_needed && times.jitter > 0).then(|| net.counter(name(what), times.jitter as i64, 0))
+        };
+        clocks.late_beat = lateness("late_beat", matches!(protocol, Protocol::Periodic | Protocol::Hybrid));
+        clocks.late =
+            lateness("late", protocol != Protocol::Periodic || causes().any(|cause| matches!(cause, Cause::After(_))));
+        clocks.lag = lateness("lag", matches!(protocol, Protocol::Sporadic | Protocol::Timed));
         for transition in &actor.program.transitions {
             let Condition::Timeout(time, ports) = &transition.condition else { continue };
             let most = if matches!(time.amount, Value::Const(_)) { (time.unit_ps / unit) as i64 } else { i64::MAX };
@@ -159,6 +177,7 @@ impl Clocks {
         }
         let beat_tells = protocol == Protocol::Periodic
             && clocks.limit.is_none()
+            && times.jitter == 0
             && times.delay.is_none()
             && clocks.timers.is_empty();
         if clocks.since_most > 0 && !beat_tells {

@@ -5,7 +5,7 @@
 
 use std::rc::Rc;
 
-use model::{Expr, LocalId, SlotId, Stmt};
+use model::{Expr, FaultId, LocalId, SlotId, Stmt};
 use rustc_hash::FxHashMap;
 
 use super::build::branch;
@@ -13,16 +13,19 @@ use crate::behavior::program::StateId;
 use crate::behavior::system::DatumId;
 
 /// True once this step has done something visible.
-const SPENT: LocalId = LocalId(0);
+pub const SPENT: LocalId = LocalId(0);
 /// True once this step has ended, so that the code after it is passed over.
-const STOPPED: LocalId = LocalId(1);
-pub const FIRST_FREE_LOCAL: u32 = 2;
+pub const STOPPED: LocalId = LocalId(1);
+/// The location at which this step has yet to begin, where several share their code.
+pub const ENTRY: LocalId = LocalId(2);
+pub const FIRST_FREE_LOCAL: u32 = 3;
 
 #[derive(Clone, Debug)]
 pub enum Op {
     Do(Stmt),
     If(Expr, Vec<Op>, Vec<Op>),
-    While(Expr, Vec<Op>),
+    /// One that may never end has the fault to raise if it does not.
+    While(Expr, Vec<Op>, Option<FaultId>),
     /// Follows an action that others may see.
     Visible(Sight),
     /// Ends the step if it has done something visible.
@@ -56,7 +59,7 @@ impl Op {
         visit(self);
         match self {
             Self::If(_, then, otherwise) => then.iter().chain(otherwise).for_each(|inner| inner.walk(visit)),
-            Self::While(_, body) => body.iter().for_each(|inner| inner.walk(visit)),
+            Self::While(_, body, _) => body.iter().for_each(|inner| inner.walk(visit)),
             _ => {}
         }
     }
@@ -106,7 +109,7 @@ pub fn reads(ops: &[Op]) -> Vec<SlotId> {
     each_statement(ops, &mut |statement| statement.expressions().for_each(&mut note));
     for op in ops {
         op.walk(&mut |op| {
-            if let Op::If(condition, ..) | Op::While(condition, _) = op {
+            if let Op::If(condition, ..) | Op::While(condition, ..) = op {
                 note(condition);
             }
         });
@@ -242,11 +245,11 @@ impl<'o, 'a> Cutter<'o, 'a> {
                     *spent = joined.unwrap_or(before);
                     (condition.clone(), branches)
                 }
-                Op::While(condition, body) => {
+                Op::While(condition, body, endless) => {
                     if contains(body, |op| self.splits(op)) {
                         *spent = spent.join(Known::Yes);
                     }
-                    let mut statements = Vec::new();
+                    let mut statements = Vec::from_iter(endless.map(super::endless::watch));
                     let again = Some(Rc::new(from(at)));
                     if self.block(body, &again, &mut spent.clone(), &mut statements) == Known::No {
                         out.push(Stmt::While(condition.clone(), statements));
@@ -282,6 +285,6 @@ impl<'o, 'a> Cutter<'o, 'a> {
     }
 }
 
-fn unless_stopped(statements: Vec<Stmt>) -> Vec<Stmt> {
+pub fn unless_stopped(statements: Vec<Stmt>) -> Vec<Stmt> {
     super::build::when(!Expr::from(STOPPED), statements)
 }

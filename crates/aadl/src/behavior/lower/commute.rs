@@ -79,7 +79,7 @@ impl Uses {
         let mut is_pure = true;
         value.walk(&mut |part| match part {
             Value::Read(place) if let Root::Object(object) = place.root => self.all.push((object, self.kind(place))),
-            Value::Next(_) | Value::Take(_) => is_pure = false,
+            Value::Next(_) | Value::Take(_) | Value::Updated(_) => is_pure = false,
             _ => {}
         });
         is_pure

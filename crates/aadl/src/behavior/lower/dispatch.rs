@@ -2,7 +2,7 @@
 
 use model::{BinaryOp, Expr, Stmt};
 
-use super::build::{Builder, at_least, clear, decrement, when};
+use super::build::{Builder, at_least, clear, decrement, plus, when};
 use super::clocks::{Bound, Times};
 use super::plan::{Cause, Release};
 use super::world::{Runner, World};
@@ -40,8 +40,9 @@ impl<'w> Dispatcher<'w> {
         Some((self.runner.clocks.timer(ports)?, self.limits.get(&transition)?.clone()))
     }
 
-    fn has_waited_a_period(&self) -> Expr {
-        self.runner.clocks.since.map_or(Expr::TRUE, |since| at_least(since, self.period()))
+    pub fn has_waited_a_period(&self) -> Expr {
+        let lag = self.runner.clocks.lag.map_or(Expr::Const(0), Expr::from);
+        self.runner.clocks.since.map_or(Expr::TRUE, |since| at_least(plus(since, lag), self.period()))
     }
 
     pub fn period(&self) -> Expr {
@@ -55,30 +56,36 @@ impl<'w> Dispatcher<'w> {
 
     /// Where clocks are dropped, each of them may go off at any time.
     fn holds(&self, release: &Release) -> Expr {
-        let is_caused = match &release.cause {
+        match &release.cause {
             Cause::Beat(ports) => Expr::all([self.is_beat(), self.has_events(ports)]),
             Cause::Events(ports) => self.has_events(ports),
             Cause::Period => self.has_waited_a_period(),
             Cause::After(transition) => {
                 self.timer(*transition).map_or(Expr::TRUE, |(timer, limit)| at_least(timer, limit))
             }
-        };
-        Expr::all([is_caused, self.world.in_own_modes(self.runner, &release.modes)])
+        }
     }
 
     fn is_ready(&self) -> Expr {
         let is_apart =
             if self.protocol() == Some(Protocol::Sporadic) { self.has_waited_a_period() } else { Expr::TRUE };
-        Expr::all([is_apart, self.world.may_start(&self.runner.actor.active)])
+        Expr::all([is_apart, self.world.may_dispatch(self.runner)])
     }
 
     /// Whether a dispatch is due. With `or_missable`, a beat counts even if it may have passed unanswered.
     pub fn is_due(&self, or_missable: bool) -> Expr {
+        self.is_due_for(|_| true, or_missable)
+    }
+
+    /// The same for only some causes.
+    pub fn is_due_for(&self, counts: impl Fn(&Cause) -> bool, or_missable: bool) -> Expr {
         let missable = self.runner.clocks.missable.filter(|_| !or_missable);
         let in_state = |state: StateId| {
-            let causes = self.releases(state).iter().map(|release| match (&release.cause, missable) {
-                (Cause::Beat(_), Some(missable)) => Expr::all([self.holds(release), !Expr::from(missable)]),
-                _ => self.holds(release),
+            let causes = self.releases(state).iter().filter(|release| counts(&release.cause)).map(|release| {
+                match (&release.cause, missable) {
+                    (Cause::Beat(_), Some(missable)) => Expr::all([self.holds(release), !Expr::from(missable)]),
+                    _ => self.holds(release),
+                }
             });
             Expr::all([self.runner.in_state(state), Expr::any(causes)])
         };
@@ -91,12 +98,7 @@ impl<'w> Dispatcher<'w> {
         let states = self.runner.actor.program.state_ids().filter(|&state| self.runner.plan.rests_in(state));
         Expr::any(states.map(|state| {
             let beats = self.releases(state).iter().filter(|release| matches!(release.cause, Cause::Beat(_)));
-            let is_answered = Expr::any(beats.map(|release| {
-                Expr::all([
-                    self.has_events(release.cause.ports()),
-                    self.world.in_own_modes(self.runner, &release.modes),
-                ])
-            }));
+            let is_answered = Expr::any(beats.map(|release| self.has_events(release.cause.ports())));
             Expr::all([Expr::any([self.runner.in_state(state), self.runner.is_running()]), !is_answered])
         }))
     }
@@ -204,16 +206,23 @@ impl<'w> Dispatcher<'w> {
         for (port, declared) in runner.actor.program.port_ids().zip(&runner.actor.program.ports) {
             let is_cause = release.cause.ports().contains(&port);
             let is_used = declared.uses.is_consulted() || declared.uses.is_observed;
-            let goes_along = !runner.plan.is_trigger[port.index()] && (takes_all || is_used || !declared.is_queued);
+            let input = runner.actor.queueing[port.index()].input;
+            let goes_along = input.is_usual
+                && !runner.plan.is_trigger[port.index()]
+                && (takes_all || is_used || !declared.is_queued);
             if declared.is_input && (is_cause || goes_along || release.frozen.contains(&port)) {
+                effect.extend(if input.floating > 0 { world.thaw(net, runner, port) } else { Vec::new() });
                 effect.extend(world.freeze(net, runner, port, is_cause));
             }
         }
         if let Cause::Beat(_) = release.cause {
-            effect.extend(clocks.beat.map(|beat| Stmt::assign(beat, self.period())));
+            let next = clocks.late_beat.map_or(self.period(), |late| Expr::binary(BinaryOp::Sub, self.period(), late));
+            effect.extend(clocks.beat.map(|beat| Stmt::assign(beat, next)));
             effect.extend(clocks.has_run.map(|has_run| Stmt::assign(has_run, 1)));
-            effect.extend(clear([clocks.missable]));
+            effect.extend(clear([clocks.missable, clocks.late_beat]));
         }
+        effect.extend(clocks.lag.zip(clocks.late).map(|(lag, late)| Stmt::assign(lag, late)));
+        effect.extend(clear([clocks.late]));
         effect.extend(clear(clocks.timers.iter().map(|&(_, timer)| Some(timer)).chain([clocks.since])));
         let bound = |times: Times| if let Bound::Within(limit) = times.bound { limit } else { 0 };
         effect.extend(clocks.limit.map(|limit| Stmt::assign(limit, world.time_now(runner, bound))));
@@ -263,7 +272,8 @@ impl World<'_> {
             _ => true,
         });
         let sends = runner.busy_ports.iter().any(|port| runner.outboxes[port.index()].dirty.is_some());
-        delays_dispatch || sends && runner.times.is_some()
+        delays_dispatch
+            || (sends || !runner.floating.is_empty() || !runner.aggregates.is_empty()) && runner.times.is_some()
     }
 
     /// All that ends a job in `state`, but for setting the control slot.
@@ -272,10 +282,13 @@ impl World<'_> {
         let mut effect: Vec<_> = runner
             .busy_ports
             .iter()
+            // What is frozen within a job lasts until the same point of the next.
+            .filter(|port| runner.actor.queueing[port.index()].input.floating == 0)
             .flat_map(|&port| [self.answer(runner, port, Wait::ForEnd), self.thaw(net, runner, port)])
             .flatten()
             .collect();
         effect.extend(self.flush(net, runner));
+        effect.extend(self.finish_moments(net, runner));
         effect.extend(self.end_cycle(runner, clocks.starting.map_or(Expr::FALSE, Expr::from)));
         if runner.times.is_none() {
             return effect;
@@ -294,8 +307,8 @@ impl World<'_> {
             ));
         }
         effect.extend(clear([clocks.limit]));
-        if runner.plan.releases[state.index()].is_empty() {
-            effect.extend(clear([clocks.beat, clocks.missable]));
+        if runner.plan.is_over(runner.actor, state) {
+            effect.extend(clear([clocks.beat, clocks.missable, clocks.late_beat]));
         }
         if let (Some(own), Some(all)) = (clocks.starting, self.starting) {
             effect.extend(when(own, vec![Stmt::assign(own, 0), decrement(all)]));

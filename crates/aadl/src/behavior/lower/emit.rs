@@ -49,6 +49,8 @@ pub struct Frame<'w> {
 pub struct GuardReads {
     pub tested: Vec<PortRef>,
     pub shared: Vec<Bound>,
+    /// Whether one of them asks what has arrived since the last freeze.
+    pub sees_arrivals: bool,
     /// The copies of shared cells that earlier steps have taken.
     pub snapshots: FxHashMap<Expr, Expr>,
 }
@@ -58,6 +60,8 @@ pub struct Emitter<'w, 'n> {
     pub runner: &'w Runner<'w>,
     pub net: &'n mut Builder,
     pub frame: Frame<'w>,
+    /// The subprograms that are being inlined, the outermost first, each with its name.
+    pub callers: Vec<(&'w Program, String)>,
     pub ops: Vec<Op>,
     /// Slots that hold a value for part of a transition.
     pub scratch: Vec<SlotId>,
@@ -84,8 +88,8 @@ impl<'w, 'n> Emitter<'w, 'n> {
         let ports = program.port_ids().map(Some).collect();
         let frame = Frame { program, name: runner.actor.path.clone(), objects, ports };
         let point = Point { shows: StateId(0), is_last: false, blocks: Vec::new() };
-        let (ops, scratch, locks, blocks, guard) = Default::default();
-        Self { world, runner, net, frame, ops, scratch, point, locks, unlocked, blocks, guard, takes: 0 }
+        let (callers, ops, scratch, locks, blocks, guard) = Default::default();
+        Self { world, runner, net, frame, callers, ops, scratch, point, locks, unlocked, blocks, guard, takes: 0 }
     }
 
     pub fn push(&mut self, statement: Stmt) {
@@ -185,18 +189,26 @@ impl<'w, 'n> Emitter<'w, 'n> {
 
     /// Emits code for the port that a reference means. A subprogram's port may stand for none.
     pub fn with_port(&mut self, port: &PortRef, emit: &mut dyn FnMut(&mut Self, Option<PortId>)) {
-        match port {
-            PortRef::One(port) => emit(self, self.frame.ports[port.index()]),
-            PortRef::Indexed { index, base, options, span } => {
-                let first = &self.frame.program.port(port.ports()[0]).name;
-                let name = member(&self.frame.name, first.split('[').next().unwrap_or(first));
-                let position = self.position(index, &name, *base, options.len() as i64, *span);
-                let position = self.spill(position, Range::new(0, options.len() as i64));
-                for (at, option) in (0..).zip(options) {
-                    self.when(Expr::equal(position.clone(), at), |e| e.with_port(option, emit));
-                }
-            }
+        for (condition, port) in self.port_cases(port) {
+            self.when(condition, |e| emit(e, port));
         }
+    }
+
+    /// Evaluates the indices of a reference, and gives each port that it may mean with when it does.
+    pub fn port_cases(&mut self, mut port: &PortRef) -> Vec<(Expr, Option<PortId>)> {
+        let (ports, mut cases) = (port.ports(), vec![Expr::TRUE]);
+        while let PortRef::Indexed { index, base, options, span } = port {
+            let first = &self.frame.program.port(ports[0]).name;
+            let name = member(&self.frame.name, first.split('[').next().unwrap_or(first));
+            let position = self.position(index, &name, *base, options.len() as i64, *span);
+            let position = &self.spill(position, Range::new(0, options.len() as i64));
+            let each = |outer: Expr| {
+                (0..options.len() as i64).map(move |at| Expr::all([outer.clone(), Expr::equal(position.clone(), at)]))
+            };
+            cases = cases.into_iter().flat_map(each).collect();
+            port = &options[0];
+        }
+        cases.into_iter().zip(ports.iter().map(|port| self.frame.ports[port.index()])).collect()
     }
 
     fn port_type(&self, port: &PortRef) -> Type {
@@ -215,9 +227,16 @@ impl<'w, 'n> Emitter<'w, 'n> {
         })
     }
 
-    fn follow(&mut self, mut view: View, steps: &[Step], span: Span) -> View {
+    /// The part of a view that some steps lead to, and what a write to it does to the unions on the way.
+    fn follow(&mut self, mut view: View, steps: &[Step], span: Span) -> (View, Vec<Stmt>) {
+        let mut unsets = Vec::new();
         for step in steps {
             view = match (step, &view.ty.shape) {
+                (Step::Field(field), Shape::Record(record)) if record.is_union => {
+                    view.row = self.spill(view.row.clone(), Range::new(0, i64::from(u32::MAX)));
+                    unsets.extend(view.unset_others(*field));
+                    view.field(*field)
+                }
                 (Step::Field(field), _) => view.field(*field),
                 (Step::Index(index), Shape::Array(array)) => {
                     view.element(self.position(index, &view.name, array.base, array.len.into(), span))
@@ -229,11 +248,16 @@ impl<'w, 'n> Emitter<'w, 'n> {
         if !view.ty.is_scalar() || view.has_flags() {
             view.row = self.spill(view.row.clone(), Range::new(0, i64::from(u32::MAX)));
         }
-        view
+        (view, unsets)
     }
 
     /// Finds a place without reading it.
     pub fn locate(&mut self, place: &Place) -> Bound {
+        self.locate_target(place).0
+    }
+
+    /// The same, with what must follow a write to it.
+    pub fn locate_target(&mut self, place: &Place) -> (Bound, Vec<Stmt>) {
         let Bound { view, shared } = match &place.root {
             Root::Object(object) => {
                 self.frame.objects[object.index()].clone().expect("an object is bound before it is used")
@@ -251,7 +275,8 @@ impl<'w, 'n> Emitter<'w, 'n> {
                 Bound { view, shared: None }
             }
         };
-        Bound { view: self.follow(view, &place.steps, place.span), shared }
+        let (view, unsets) = self.follow(view, &place.steps, place.span);
+        (Bound { view, shared }, unsets)
     }
 
     /// The present value of some data, with every cell set.
@@ -273,17 +298,24 @@ impl<'w, 'n> Emitter<'w, 'n> {
     /// Lets `emit` write a place.
     pub fn write(&mut self, place: &Place, emit: &mut dyn FnMut(&mut Self, &View)) {
         let Root::Port(reference) = &place.root else {
-            let Bound { view, shared } = self.locate(place);
+            let (Bound { view, shared }, unsets) = self.locate_target(place);
             if shared.is_some() {
                 self.settle();
             }
             emit(self, &view);
+            self.extend(unsets);
+            let events = shared.map(|datum| self.world.tell_of_write(self.net, datum)).unwrap_or_default();
+            if !events.is_empty() {
+                self.extend(events);
+                self.visible(Sight::Always);
+            }
             return self.accessed(shared);
         };
         self.with_port(reference, &mut |e, port| {
             let whole = e.port_view(reference, port, place.span);
-            let view = e.follow(whole, &place.steps, place.span);
+            let (view, unsets) = e.follow(whole, &place.steps, place.span);
             emit(e, &view);
+            e.extend(unsets);
             let dirty = port.and_then(|port| e.runner.outboxes[port.index()].dirty);
             e.extend(dirty.map(|dirty| Stmt::assign(dirty, 1)).into_iter().collect());
         });

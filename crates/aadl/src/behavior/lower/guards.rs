@@ -1,8 +1,9 @@
 //! The guards out of one state, evaluated on one view of the data.
 
-use model::{Expr, FaultKind, MarkKind, Stmt};
+use base::Span;
+use model::{Expr, FaultId, FaultKind, MarkKind, Stmt};
 
-use super::code::Op;
+use super::code::{Op, Sight};
 use super::emit::{Bound, Emitter, GuardReads};
 use crate::behavior::program::{Condition, PortRef, StateId, Transition};
 use crate::behavior::system::DatumId;
@@ -15,6 +16,8 @@ pub struct Guard<'w> {
     /// The ports from which the transition takes an event.
     tested: Vec<PortRef>,
     shared: Vec<DatumId>,
+    /// Whether it, or one that is tested before it, asks what has arrived since the last freeze.
+    sees_arrivals: bool,
 }
 
 impl<'w> Emitter<'w, '_> {
@@ -57,7 +60,8 @@ impl<'w> Emitter<'w, '_> {
             });
             reads = self.guard.take().unwrap_or_default();
             let shared = reads.shared[earlier..].iter().filter_map(|bound| bound.shared).collect();
-            guards.push(Guard { transition, prelude, condition, tested: std::mem::take(&mut reads.tested), shared });
+            let (tested, sees_arrivals) = (std::mem::take(&mut reads.tested), reads.sees_arrivals);
+            guards.push(Guard { transition, prelude, condition, tested, shared, sees_arrivals });
         }
         (guards, reads.shared)
     }
@@ -89,6 +93,9 @@ impl<'w> Emitter<'w, '_> {
         let consulted =
             guards.iter().take_while(|other| other.transition.rank() > guard.transition.rank()).chain([guard]);
         consulted.flat_map(|guard| &guard.shared).for_each(|&datum| self.accessed(Some(datum)));
+        if guard.sees_arrivals {
+            self.visible(Sight::Always);
+        }
     }
 
     /// The component, or the subprogram in it, for a message.
@@ -104,18 +111,23 @@ impl<'w> Emitter<'w, '_> {
         self.push(Stmt::Fail(fault));
     }
 
+    pub fn endless(&mut self, how: &str, span: Span) -> FaultId {
+        let message = format!("`{}` never ends its step: it {how} for ever", self.owner());
+        self.net.fault(FaultKind::Blocked, message, span)
+    }
+
     pub fn describe(&self, source: StateId, transition: &Transition) -> String {
         let program = self.frame.program;
         format!("{} -> {}", program.state(source).name, program.state(transition.target).name)
     }
 
-    pub fn transition_mark(&mut self, source: StateId, transition: &Transition) -> Stmt {
+    pub fn transition_mark(&mut self, source: StateId, transition: &Transition) -> Option<Stmt> {
         let message = format!("`{}` never takes the transition `{}`", self.owner(), self.describe(source, transition));
-        self.net.mark(MarkKind::Coverage, message, transition.span)
+        (!transition.is_implied).then(|| self.net.mark(MarkKind::Coverage, message, transition.span))
     }
 
     pub fn state_mark(&mut self, state: StateId) -> Option<Stmt> {
-        let state = Some(self.frame.program.state(state)).filter(|state| !state.is_initial)?;
+        let state = Some(self.frame.program.state(state)).filter(|state| !state.is_initial && !state.is_implied)?;
         let message = format!("`{}` never reaches the state `{}`", self.owner(), state.name);
         Some(self.net.mark(MarkKind::Coverage, message, state.span))
     }
@@ -123,7 +135,7 @@ impl<'w> Emitter<'w, '_> {
     /// Runs a transition's actions, and notes that it and its target have been reached.
     pub fn perform(&mut self, source: StateId, transition: &'w Transition) {
         let taken = self.transition_mark(source, transition);
-        self.push(taken);
+        self.extend(taken.into_iter().collect());
         self.actions(&transition.actions);
         if source != transition.target
             && let Some(reached) = self.state_mark(transition.target)

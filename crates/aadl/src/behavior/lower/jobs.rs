@@ -3,7 +3,7 @@
 use base::Span;
 use model::{Expr, SlotId, Stmt};
 
-use super::code::{FIRST_FREE_LOCAL, Op, Point, has_choice, writes};
+use super::code::{FIRST_FREE_LOCAL, Op, Point, Sight, has_choice, writes};
 use super::emit::Emitter;
 use super::guards::Guard;
 use crate::behavior::program::{Condition, PortId, PortRef, StateId, Transition};
@@ -73,7 +73,12 @@ impl<'w, 'n> Jobs<'w, 'n> {
         }
         for (location, (state, transitions)) in (runner.plan.first_start()..).zip(&runner.plan.starts) {
             for transition in transitions.iter().map(|&index| &program.transitions[index]) {
-                jobs.transition(*state, Expr::all([runner.at(location), may_begin.clone()]), transition, |_| {});
+                jobs.transition(
+                    *state,
+                    Expr::all([runner.at(location), may_begin.clone()]),
+                    transition,
+                    freeze_at_start,
+                );
             }
         }
         Code { blocks: jobs.e.blocks, unlocked: jobs.e.unlocked, ..jobs.code }
@@ -118,13 +123,21 @@ impl<'w, 'n> Jobs<'w, 'n> {
             let (world, runner, target) = (e.world, e.runner, transition.target);
             e.extend(world.enter_mode(runner, target).into_iter().collect());
             if runner.plan.rests_in(target) {
-                if world.shows_late_end(runner) {
-                    e.ops.push(Op::Settle(Point { shows: target, is_last: true, blocks: Vec::new() }));
+                let (last, is_served) =
+                    (Point { shows: target, is_last: true, blocks: Vec::new() }, world.has_served(runner));
+                if is_served != Expr::TRUE {
+                    e.ops.push(Op::Pause(last, is_served));
+                } else if world.shows_late_end(runner) {
+                    e.ops.push(Op::Settle(last));
                 }
                 let end = world.end_job(e.net, runner, target);
                 e.extend(end);
             }
             e.push(Stmt::assign(runner.control, runner.plan.location(target)));
+            if runner.plan.rests_in(target) {
+                let turn = world.follow_mode(e.net, runner);
+                e.extend(turn);
+            }
         });
     }
 
@@ -192,7 +205,7 @@ impl<'w, 'n> Jobs<'w, 'n> {
     fn free_state(&mut self, state: StateId, data_ports: &[PortId]) {
         let runner = self.e.runner;
         let (_, guards, forget) = self.guards(state);
-        let here = Expr::all([runner.in_state(state), self.e.world.may_start(&runner.actor.active)]);
+        let here = Expr::all([runner.in_state(state), self.e.world.may_dispatch(runner)]);
         let has_events = |ports: &[PortId]| {
             Expr::all(ports.iter().filter_map(|&port| Some(runner.inbox(port).queue.as_ref()?.has_event())))
         };
@@ -270,6 +283,16 @@ impl<'w, 'n> Jobs<'w, 'n> {
     }
 }
 
+/// Freezes the ports whose `Input_Time` is the start of the job.
+fn freeze_at_start(e: &mut Emitter<'_, '_>) {
+    let actor = e.runner.actor;
+    for port in actor.program.port_ids().filter(|port| actor.queueing[port.index()].input.is_at_start) {
+        let freeze = e.world.refreeze(e.net, e.runner, port);
+        e.extend(freeze);
+        e.visible(Sight::Always);
+    }
+}
+
 /// The guards that outrank one.
 fn higher<'g, 'w>(guards: &'g [Guard<'w>], guard: &Guard<'_>) -> &'g [Guard<'w>] {
     &guards[..guards.partition_point(|other| other.transition.rank() > guard.transition.rank())]
@@ -277,7 +300,10 @@ fn higher<'g, 'w>(guards: &'g [Guard<'w>], guard: &Guard<'_>) -> &'g [Guard<'w>]
 
 /// Freezes the ports that are not in `frozen` yet. A trigger's events wait for their own transition, unless `is_named`.
 fn freeze_once(e: &mut Emitter<'_, '_>, frozen: &mut Vec<PortId>, ports: impl Iterator<Item = PortId>, is_named: bool) {
-    for port in ports.filter(|port| is_named || !e.runner.plan.is_trigger[port.index()]).collect::<Vec<_>>() {
+    let runner = e.runner;
+    let goes_along =
+        |port: &PortId| !runner.plan.is_trigger[port.index()] && runner.actor.queueing[port.index()].input.is_usual;
+    for port in ports.filter(|port| is_named || goes_along(port)) {
         if let Err(at) = frozen.binary_search(&port) {
             frozen.insert(at, port);
             let freeze = e.world.freeze(e.net, e.runner, port, false);

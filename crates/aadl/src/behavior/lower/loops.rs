@@ -90,8 +90,10 @@ impl<'w> Emitter<'w, '_> {
                 let is_taken = Expr::binary(BinaryOp::Rem, Expr::binary(BinaryOp::Div, taken, 1 << at), 2);
                 when(Expr::all([!less(choice, at), positive(is_taken)]), vec![Stmt::assign(choice, plus(choice, 1))])
             };
-            let mut any: Vec<_> = turns.clone().flat_map(choose).chain(turns.flat_map(skip)).collect();
-            any.push(Stmt::assign(taken, plus(taken, Expr::binary(BinaryOp::Pow, 2, choice))));
+            // Nothing here can fail, so an order that only reaches dead data is not searched.
+            let take = |at: i64| when(Expr::equal(choice, at), vec![Stmt::assign(taken, plus(taken, 1 << at))]);
+            let mut any: Vec<_> = turns.clone().flat_map(choose).collect();
+            any.extend(turns.clone().flat_map(skip).chain(turns.flat_map(take)));
             any.push(Stmt::assign(position, choice));
             let message =
                 format!("the order of these actions may matter, and with more than {most} only one order is tried");
@@ -103,7 +105,7 @@ impl<'w> Emitter<'w, '_> {
             e.scoped(|e| body(e, position));
             e.push(increment(done));
         });
-        self.ops.push(Op::While(less(done, count), turn));
+        self.ops.push(Op::While(less(done, count), turn, None));
     }
 
     pub fn action_set(&mut self, members: &'w [Vec<Action>], span: Span) {

@@ -8,7 +8,7 @@ use super::queue::Queue;
 use super::store::{Exposure, View};
 use super::world::{Runner, World};
 use crate::behavior::program::{Port, PortId};
-use crate::behavior::system::{Actor, ActorId, Dequeue, Origin, Sink, Transfer, member};
+use crate::behavior::system::{Actor, ActorId, Dequeue, Order, Origin, Sink, Transfer, member};
 
 /// The incoming side of a port. An out port has an empty one.
 #[derive(Default)]
@@ -17,6 +17,10 @@ pub struct Inbox {
     pub value: Option<View>,
     /// Whether the last freeze brought something new.
     pub fresh: Option<SlotId>,
+    /// Whether something has arrived since the last freeze, if the annex asks.
+    pub updated: Option<SlotId>,
+    /// The fields of an aggregate that wait for the others, and whether any of them is new.
+    pub parts: Option<(View, SlotId)>,
     /// A data port's newest value, and whether it came since the last freeze. One that steps freely has neither.
     pub latest: Option<View>,
     pub arrived: Option<SlotId>,
@@ -63,6 +67,7 @@ fn rivals(actor: &Actor, plan: &Plan) -> Vec<Vec<PortId>> {
         ports.dedup();
         contested.extend(ports.chunk_by(|a, b| urgency(a) == urgency(b)).filter(|equals| equals.len() > 1).flatten());
     }
+    contested.retain(|port: &PortId| actor.queueing[port.index()].order == Order::Oldest);
     contested.sort_by_key(|port: &PortId| (urgency(port), *port));
     contested.dedup();
     let mut rivals = vec![Vec::new(); actor.queueing.len()];
@@ -81,14 +86,16 @@ impl World<'_> {
             let links = self.links_to(Sink::Port(id, port_id)).iter().map(|&link| &self.system.links[link]);
             let is_always_free = !port.is_queued
                 && !port.uses.is_fresh_asked
+                && actor.queueing[port_id.index()].input.is_usual
                 && links.clone().all(|link| matches!(link.from, Origin::Open(_)) && link.active.is_empty())
                 && links.count() > 0
                 && actor.data_links.is_empty();
             let may_be_unset = port.uses.is_read_first || (port.is_input && port.uses.is_read && !is_always_free);
-            let exposure = if port.is_service { Exposure::Hidden } else { Exposure::Named };
+            let exposure = if port.is_service || port.is_borrowed { Exposure::Hidden } else { Exposure::Named };
             let value = port.ty.as_ref().map(|ty| net.store(&name, ty, port.span, exposure, may_be_unset));
             let dirty = port.uses.is_assigned.then(|| net.flag(format!("{name}'dirty"), false));
-            let mut inbox = Inbox { value: value.clone(), rivals, ..Inbox::default() };
+            let updated = port.uses.is_update_asked.then(|| net.flag(format!("{name}'updated"), false));
+            let mut inbox = Inbox { value: value.clone(), updated, rivals, ..Inbox::default() };
             if port.is_input && port.is_queued {
                 self.add_queue(&mut inbox, id, port_id, net);
             } else if port.is_input {
@@ -105,8 +112,9 @@ impl World<'_> {
         let name = member(&actor.path, &port.name);
         inbox.fresh = port.uses.is_fresh_asked.then(|| net.flag(format!("{name}'fresh"), false));
         let mut links = self.links_to(Sink::Port(id, port_id)).iter().map(|&link| &self.system.links[link]);
-        let has_sender = links.clone().any(|link| matches!(link.from, Origin::Port(..)));
-        if let Some(value) = inbox.value.as_ref().filter(|_| has_sender && actor.dispatch.is_some()) {
+        let is_sampled = actor.dispatch.is_some() || actor.queueing[port_id.index()].input.is_never();
+        let has_sender = links.clone().any(|link| !matches!(link.from, Origin::Open(_)));
+        if let Some(value) = inbox.value.as_ref().filter(|_| has_sender && is_sampled) {
             inbox.latest =
                 Some(net.store(&format!("{name}'latest"), &value.ty, port.span, Exposure::Hidden, value.has_flags()));
             let has_other_writer = port.is_output || links.any(|link| matches!(link.from, Origin::Open(_)));
@@ -134,7 +142,9 @@ impl World<'_> {
         };
         let size = queueing.size;
         let count = net.slot(format!("{name}_count"), Kind::Int, Range::new(0, size), 0, false);
-        net.symbol(format!("{name}_count"), Kind::Int, count);
+        if !port.is_borrowed {
+            net.symbol(format!("{name}_count"), Kind::Int, count);
+        }
         let items = stored(net, &format!("{name}'queue"), size);
         let mut queue = Queue { overflow: Some(queueing.overflow), items, ..plain_queue(&name, port, size, count) };
         if !inbox.rivals.is_empty() && net.spend(size as u64, port.span) {

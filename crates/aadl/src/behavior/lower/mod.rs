@@ -1,6 +1,8 @@
 //! The execution model: from a system's programs to the slots and rules of a network.
 
 mod actions;
+mod aggregates;
+mod annexes;
 mod build;
 mod calls;
 mod clocks;
@@ -9,11 +11,16 @@ mod commute;
 mod delays;
 mod dispatch;
 mod emit;
+mod endless;
+mod fans;
+mod flat;
 mod guards;
+mod intake;
 mod jobs;
 mod loops;
 mod mailboxes;
 mod modes;
+mod moments;
 mod open;
 mod plan;
 mod queue;
@@ -25,6 +32,7 @@ mod tick;
 mod transfer;
 mod values;
 mod world;
+mod writes;
 
 use base::Diagnostic;
 use model::{Expr, Stmt};
@@ -79,6 +87,7 @@ pub fn lower(system: &System, timing: Timing) -> Result<Tapped, Vec<Diagnostic>>
             Sight::Always => dispatcher.runner.times.is_some(),
         };
         dispatcher.add_rules(&mut net);
+        world.add_moments(&mut net, dispatcher.runner);
         steps::add_steps(&world, dispatcher.runner, code, &splits, &mut net);
     }
     add_start(&world, &mut net);
@@ -91,6 +100,7 @@ pub fn lower(system: &System, timing: Timing) -> Result<Tapped, Vec<Diagnostic>>
     tick::add_tick(&world, &dispatchers, &block_timers, no_switch, &mut net);
     world.renew_taps(&mut net);
     net.network.start = build::rule(Expr::TRUE, std::mem::take(&mut net.network.start.effect));
+    endless::detect(&mut net.network);
     net.network.ended = Expr::all(world.runners.iter().map(has_ended));
     let tapped = Tapped { network: net.network, taps: world.taps.flags.clone(), cycle_end: world.taps.cycle_end };
     if net.diagnostics.is_empty() { Ok(tapped) } else { Err(net.diagnostics) }
@@ -126,10 +136,7 @@ fn add_start<'w>(world: &'w World<'w>, net: &mut Builder) {
         effect.extend(Cutter::new(runner.control, &mut Vec::new(), None).step(&e.ops[..].into()));
     }
     for runner in world.runners.iter().filter(|runner| !runner.plan.rests_in(runner.actor.program.initial_state())) {
-        let program = &runner.actor.program;
-        for port in program.port_ids().filter(|&port| program.port(port).is_input && !program.port(port).is_queued) {
-            effect.extend(world.freeze(net, runner, port, false));
-        }
+        effect.extend(world.freeze_at_start(net, runner));
     }
     net.network.start.effect = effect;
 }

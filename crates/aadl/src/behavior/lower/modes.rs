@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::build::{Builder, branch, clear, one_of, when};
 use super::world::{Runner, World, add_component};
 use crate::behavior::program::StateId;
-use crate::behavior::system::{Activity, ActorId, MachineId, Protocol, Switch, member};
+use crate::behavior::system::{Activity, ActorId, MachineId, Modal, Protocol, Switch, member};
 
 pub struct ModeSlots {
     component: ComponentId,
@@ -21,6 +21,8 @@ pub struct ModeSlots {
     /// The actors and the machines that are active in only some of its modes.
     actors: Vec<ActorId>,
     machines: Vec<MachineId>,
+    /// The actors whose annex depends on its mode.
+    followers: Vec<ActorId>,
 }
 
 fn ends(switch: &Switch, machine: MachineId, active: &Activity) -> bool {
@@ -49,10 +51,14 @@ impl World<'_> {
                 net.symbol(member(&machine.path, name), Kind::Bool, Expr::equal(mode, index as i64));
             }
             let request = net.counter(member(&machine.path, "'request"), machine.switches.len() as i64, 0);
-            self.machines.push(ModeSlots { component, mode, request, actors: Vec::new(), machines: Vec::new() });
+            let (actors, machines, followers) = Default::default();
+            self.machines.push(ModeSlots { component, mode, request, actors, machines, followers });
         }
         for runner in &self.runners {
             runner.actor.active.iter().for_each(|(machine, _)| self.machines[machine.index()].actors.push(runner.id));
+            if let Some((machine, _)) = runner.actor.modes.as_ref().filter(|_| !runner.parked.is_empty()) {
+                self.machines[machine.index()].followers.push(runner.id);
+            }
         }
         for (index, inner) in self.system.machines.iter().enumerate() {
             inner
@@ -64,6 +70,13 @@ impl World<'_> {
 
     pub fn is_active(&self, active: &Activity) -> Expr {
         Expr::all(active.iter().map(|(machine, modes)| self.in_modes(*machine, modes.iter().copied())))
+    }
+
+    pub fn holds_now(&self, cases: &Modal) -> Expr {
+        let cases = cases.iter().rev();
+        cases.fold(Expr::FALSE, |others, (active, truth)| {
+            Expr::select(self.is_active(active), i64::from(*truth), others)
+        })
     }
 
     pub fn in_modes(&self, machine: MachineId, modes: impl Iterator<Item = usize>) -> Expr {
@@ -79,13 +92,19 @@ impl World<'_> {
     }
 
     /// Whether it is active, and no switch that would end that has been asked for.
-    pub fn may_start(&self, active: &Activity) -> Expr {
+    fn may_start(&self, active: &Activity) -> Expr {
         let leaving = active.iter().map(|&(machine, _)| {
             let switches = (1..).zip(&self.system.machines[machine.index()].switches);
             let requests = switches.filter(|(_, switch)| ends(switch, machine, active)).map(|(request, _)| request);
             !one_of(self.machines[machine.index()].request, requests)
         });
         Expr::all(std::iter::once(self.is_active(active)).chain(leaving))
+    }
+
+    /// Whether neither the modes nor its `First_Dispatch_Time` keep a component from its next job.
+    pub fn may_dispatch(&self, runner: &Runner<'_>) -> Expr {
+        let has_begun = runner.clocks.hold.map_or(Expr::TRUE, |hold| Expr::equal(hold, 0));
+        Expr::all([self.may_start(&runner.actor.active), !self.holds_now(&runner.actor.is_disabled), has_begun])
     }
 
     /// The requests for the switches that a trigger starts, by the mode that they leave.
@@ -154,11 +173,15 @@ impl World<'_> {
                 let never = from.map(|_| format!("`{owner}` never switches from {action}"));
                 let mut effect = Vec::from_iter(never.map(|never| net.mark(MarkKind::Coverage, never, switch.span)));
                 effect.extend((switch.to != machine.initial).then(|| entered(net, switch.to)));
-                effect.extend([Stmt::assign(slots.mode, switch.to as i64), Stmt::assign(slots.request, 0)]);
+                effect.extend(self.change_mode(net, id, switch.to));
                 effect.extend(self.ended_by(id, switch).flat_map(|runner| self.deactivate(net, runner)));
                 let inner =
                     slots.machines.iter().filter(|inner| ends(switch, id, &self.system.machines[inner.index()].active));
                 effect.extend(clear(inner.map(|inner| Some(self.machines[inner.index()].request))));
+                effect.extend(self.carry_over(net, id, request as usize - 1));
+                let followers =
+                    std::iter::once(&id).chain(&slots.machines).flat_map(|id| &self.machines[id.index()].followers);
+                effect.extend(followers.flat_map(|&actor| self.follow_mode(net, self.runner_of(actor))));
                 let idle = self.ended_by(id, switch).map(|runner| !runner.is_running());
                 guards.push(Expr::all(std::iter::once(Expr::equal(slots.request, request)).chain(idle)));
                 net.rule(Some(slots.component), action, Some(switch.span), guards[guards.len() - 1].clone(), effect);
@@ -173,11 +196,29 @@ impl World<'_> {
         Expr::all(self.machines.iter().map(|slots| !ready[&slots.request].clone()))
     }
 
+    /// Enters a mode, and restarts the modes of those parts that this activates and that ask for it.
+    fn change_mode(&self, net: &mut Builder, id: MachineId, to: usize) -> Vec<Stmt> {
+        let slots = &self.machines[id.index()];
+        let (mut before, mut after) = (Vec::new(), Vec::new());
+        for inner in &slots.machines {
+            let machine = &self.system.machines[inner.index()];
+            if machine.restarts.iter().any(|&(_, restarts)| restarts) {
+                let was_active = net.local();
+                before.push(Stmt::assign(was_active, self.is_active(&machine.active)));
+                let restarts =
+                    [!Expr::from(was_active), self.is_active(&machine.active), self.holds_now(&machine.restarts)];
+                let restart = Stmt::assign(self.machines[inner.index()].mode, machine.initial as i64);
+                after.extend(when(Expr::all(restarts), vec![restart]));
+            }
+        }
+        [before, vec![Stmt::assign(slots.mode, to as i64), Stmt::assign(slots.request, 0)], after].concat()
+    }
+
     /// Sets a component's clocks as they are at the start, where they stay until it is active again.
     fn deactivate(&self, net: &mut Builder, runner: &Runner<'_>) -> Vec<Stmt> {
         let clocks = &runner.clocks;
         let since = clocks.since.filter(|_| runner.times.is_some_and(|times| times.protocol == Protocol::Timed));
-        let slots = [clocks.beat, clocks.missable, since]
+        let slots = [clocks.beat, clocks.missable, clocks.late_beat, clocks.late, since]
             .into_iter()
             .flatten()
             .chain(clocks.timers.iter().map(|timer| timer.1));

@@ -11,17 +11,15 @@ use super::store::Exposure;
 use super::transfer::Parcel;
 use super::world::{Runner, World};
 use crate::behavior::program::PortId;
-use crate::behavior::system::{Origin, Overflow, Sink, SourceId};
+use crate::behavior::system::{Link, Origin, Overflow, Sink, SourceId};
 
 #[derive(Default)]
 pub struct SourceSlots {
     /// The links that it sends events on.
     links: Vec<usize>,
-    /// The size of the largest queue that it feeds.
-    most: i64,
-    /// How many events it has sent in this instant.
+    /// How many events it has sent in this instant, up to the size of the largest queue that it feeds.
     sent: Option<SlotId>,
-    /// How many it has sent to queues that were all full, since one of them last moved. After `most` of them,
+    /// How many it has sent to queues that were all full, since one of them last moved. After a queue's worth,
     /// any more could as well have been sent in their place.
     streak: Option<SlotId>,
 }
@@ -41,8 +39,14 @@ impl World<'_> {
             let queues = || links.iter().filter_map(|&link| self.queue_at(link));
             let most = queues().map(|queue| queue.size).max().unwrap_or(1);
             let is_alone = matches!(links[..], [link] if self.links_to(self.system.links[link].to).len() == 1);
-            let has_streak = !is_alone && queues().any(|queue| queue.items.is_some() || queue.ages.is_some());
-            let streak = has_streak.then(|| net.counter(format!("{}'streak", source.name), most, 0));
+            // A fan that takes turns must be able to come to any recipient's turn.
+            let fans = |link: &usize| self.system.links[*link].fans.iter().map(|&(fan, _)| &self.system.fans[fan]);
+            let round = |link| fans(link).fold(1, |round: i64, fan| round.saturating_mul(fan.branches.len() as i64));
+            let round = links.iter().map(round).max().unwrap_or(1);
+            let has_streak =
+                round > 1 || !is_alone && queues().any(|queue| queue.items.is_some() || queue.ages.is_some());
+            let streak =
+                has_streak.then(|| net.counter(format!("{}'streak", source.name), most.saturating_mul(round), 0));
             let sent = (self.unit.is_some() && !links.is_empty())
                 .then(|| net.counter(format!("{}'sent", source.name), most, 0));
             let name = &source.name;
@@ -52,7 +56,7 @@ impl World<'_> {
                 _ if most == 1 => format!("`{name}` is left open: it may have up to 1 event an instant (Queue_Size)"),
                 _ => format!("`{name}` is left open: it may have up to {most} events an instant (Queue_Size)"),
             });
-            self.sources.push(SourceSlots { links, most, sent, streak });
+            self.sources.push(SourceSlots { links, sent, streak });
         }
     }
 
@@ -60,7 +64,7 @@ impl World<'_> {
     pub fn end_streaks(&self, runner: &Runner<'_>, port: PortId) -> Vec<Stmt> {
         clear(self.open_links(runner, port).map(|(link, _)| match link.from {
             Origin::Open(source) => self.sources[source.index()].streak,
-            Origin::Port(..) => None,
+            _ => None,
         }))
     }
 
@@ -69,8 +73,11 @@ impl World<'_> {
         let room = match (self.system.links[link].to, self.queue_at(link)) {
             (Sink::Trigger(machine, trigger), _) => self.awaits(machine, trigger),
             (Sink::Port(actor, port), Some(queue)) if queue.overflow != Some(Overflow::Error) => {
-                let timers = self.timers_of(self.runner_of(actor), port).map(positive);
-                Expr::any(std::iter::once(!queue.is_full()).chain(timers))
+                let runner = self.runner_of(actor);
+                let is_news = runner.inbox(port).updated.map(|updated| !Expr::from(updated));
+                Expr::any(
+                    std::iter::once(!queue.is_full()).chain(self.timers_of(runner, port).map(positive)).chain(is_news),
+                )
             }
             _ => Expr::TRUE,
         };
@@ -113,21 +120,43 @@ impl World<'_> {
                 item
             });
             effect.extend(self.note_send(self.system.links[slots.links[0]].from, item.as_ref()));
-            let parcel = |&link: &usize| Parcel {
-                link,
-                when: self.is_active(&self.system.links[link].active),
-                item: item.clone(),
+            let (distribution, picks) = self.distribute(net, &slots.links);
+            effect.extend(distribution);
+            let parcel = |&link: &usize| {
+                let Link { active, fans, .. } = &self.system.links[link];
+                Parcel { link, when: Expr::all([self.is_active(active), picks.take(fans)]), item: item.clone() }
             };
             effect.extend(self.deliver(net, &slots.links.iter().map(parcel).collect::<Vec<_>>()));
             effect.extend(item.iter().flat_map(|item| item.slots().map(Stmt::Forget)));
             if self.unit.is_none() {
                 effect.extend(self.losses(net, slots));
             }
-            let below_most = |count: SlotId| less(count, slots.most);
+            let below_most = |count: SlotId| less(count, net.network.slot(count).range.hi);
             let matters = Expr::any([has_room, slots.streak.map_or(Expr::FALSE, below_most)]);
             let guard = Expr::all([slots.sent.map_or(Expr::TRUE, below_most), matters]);
             guards.push(guard.clone());
             net.rule(None, format!("event on {}", source.name), Some(source.span), guard, effect);
+        }
+        guards.extend(self.runners.iter().flat_map(|runner| self.add_free_updates(net, runner)));
+        guards
+    }
+
+    /// A free value is only chosen when it is frozen, but `'updated` can tell before then that one has come.
+    fn add_free_updates(&self, net: &mut Builder, runner: &Runner<'_>) -> Vec<Expr> {
+        let mut guards = Vec::new();
+        for port in runner.actor.program.port_ids().filter(|&port| runner.inbox(port).queue.is_none()) {
+            let Some(updated) = runner.inbox(port).updated else { continue };
+            for (link, source) in self.open_links(runner, port) {
+                let guard = Expr::all([!Expr::from(updated), self.is_active(&link.active)]);
+                guards.push(guard.clone());
+                net.rule(
+                    None,
+                    format!("new value on {}", source.name),
+                    Some(source.span),
+                    guard,
+                    vec![Stmt::assign(updated, 1)],
+                );
+            }
         }
         guards
     }

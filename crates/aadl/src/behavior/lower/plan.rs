@@ -33,8 +33,6 @@ impl Cause {
 #[derive(Debug)]
 pub struct Release {
     pub cause: Cause,
-    /// See [`Transition::modes`].
-    pub modes: Vec<String>,
     pub frozen: Vec<PortId>,
     pub priority: Option<i64>,
     /// The start of the job.
@@ -98,6 +96,11 @@ impl Plan {
         self.location(state) < self.resting
     }
 
+    /// Whether a component that is in this state is never dispatched again.
+    pub fn is_over(&self, actor: &Actor, state: StateId) -> bool {
+        self.rests_in(state) && self.releases[state.index()].is_empty() && actor.program.annexes.is_empty()
+    }
+
     pub fn first_start(&self) -> i64 {
         self.location_of.len() as i64
     }
@@ -109,7 +112,7 @@ impl Plan {
         for &index in &program.state(state).leaving {
             for cause in causes(actor, protocol, state, index, net) {
                 cause.ports().iter().for_each(|port| self.is_trigger[port.index()] = true);
-                let at = *known.entry((cause.clone(), &program.transitions[index].modes)).or_insert(answers.len());
+                let at = *known.entry(cause.clone()).or_insert(answers.len());
                 if at == answers.len() {
                     answers.push((cause, Vec::new()));
                 }
@@ -132,7 +135,6 @@ impl Plan {
                 });
                 releases.push(Release {
                     cause: cause.clone(),
-                    modes: of(&alike[0]).modes.clone(),
                     frozen: of(&alike[0]).frozen.clone(),
                     priority,
                     location,
@@ -179,16 +181,7 @@ fn causes(actor: &Actor, protocol: Protocol, state: StateId, index: usize, net: 
         }
         Condition::Timeout(..) if protocol == Protocol::Background => Vec::new(),
         Condition::Timeout(..) => vec![Cause::After(index)],
-        Condition::Stop | Condition::Catch => Vec::new(),
-        Condition::Guard(_) | Condition::Otherwise => {
-            let what =
-                format!("a guard out of `{}`, where the component waits to be dispatched,", program.state(state).name);
-            net.refuse(
-                what,
-                *span,
-                "go `on dispatch` to a state that is neither complete nor final, and test it there",
-            );
-            Vec::new()
-        }
+        // Guards have been moved into the job.
+        Condition::Stop | Condition::Catch | Condition::Guard(_) | Condition::Otherwise => Vec::new(),
     }
 }

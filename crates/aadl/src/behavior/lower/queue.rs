@@ -1,11 +1,11 @@
 //! A queue of events. The oldest is always in the first cell, and the cells past the count are blank.
 
 use base::Span;
-use model::{BinaryOp, Expr, FaultKind, MarkKind, Place, SlotId, Stmt};
+use model::{BinaryOp, Choices, Expr, FaultKind, MarkKind, Place, Range, SlotId, Stmt};
 
 use super::build::{Builder, at_least, branch, decrement, increment, less, plus, positive, when};
 use super::store::View;
-use crate::behavior::system::Overflow;
+use crate::behavior::system::{Order, Overflow};
 
 /// Longer queues are walked by a loop.
 const MOST_UNROLLED: i64 = 8;
@@ -110,6 +110,24 @@ impl Queue {
             }));
         }
         statements.extend(self.frozen.iter().flat_map(|&frozen| when(positive(frozen), vec![decrement(frozen)])));
+        statements
+    }
+
+    /// Copies the item that is next in some order, and moves the older ones up over it, for [`Self::pop`] to follow.
+    pub fn take_out(&self, net: &mut Builder, order: Order, target: &View) -> Vec<Stmt> {
+        let (Some(items), at) = (&self.items, net.local()) else { return Vec::new() };
+        let newest = Stmt::assign(at, plus(self.count, -1));
+        let mut statements = match order {
+            Order::Any => {
+                let choice = Stmt::Choose(at, Choices::Range(Range::new(0, self.size - 1)));
+                [vec![choice], when(at_least(at, self.count), vec![newest])].concat()
+            }
+            _ => vec![newest],
+        };
+        statements.extend(net.copy(&items.element(at), target, self.span));
+        let mut turn = net.copy(&items.element(plus(at, -1)), &items.element(at), self.span);
+        turn.push(Stmt::assign(at, plus(at, -1)));
+        statements.push(Stmt::While(positive(at), turn));
         statements
     }
 

@@ -1,23 +1,29 @@
 //! Remote calls. A call is an event for the server, whose value tells which caller waits, and for what.
 
 use base::Span;
-use model::{Expr, Range, Stmt};
+use model::{Expr, Range, SlotId, Stmt};
 
 use super::actions::Operand;
-use super::build::{clear, when};
+use super::build::when;
 use super::code::{Op, Sight};
 use super::emit::Emitter;
 use super::transfer::Parcel;
 use super::world::{Runner, World};
-use crate::behavior::program::{PortId, Wait};
+use crate::behavior::program::{Port, PortId, Wait};
 use crate::behavior::system::{Origin, Sink};
 use crate::behavior::types::Shape;
+
+/// How far a call has come, after 0 for none.
+const WAITING: i64 = 1;
+const IN_BODY: i64 = 2;
+pub const BODY_OVER: i64 = 3;
 
 fn ticket(link: usize, wait: Wait) -> i64 {
     match wait {
         Wait::No => 0,
-        Wait::ForDispatch => 2 * link as i64 + 1,
-        Wait::ForEnd => 2 * link as i64 + 2,
+        Wait::ForDispatch => 3 * link as i64 + 1,
+        Wait::ForEnd => 3 * link as i64 + 2,
+        Wait::WithBody => 3 * link as i64 + 3,
     }
 }
 
@@ -42,24 +48,63 @@ impl Emitter<'_, '_> {
         let delivery = world.deliver(self.net, &[parcel]);
         self.extend(delivery);
         let Some(calling) = calling else { return self.visible(Sight::Always) };
-        self.push(Stmt::assign(calling, 1));
-        self.ops.push(Op::Pause(self.point.clone(), !Expr::from(calling)));
+        self.push(Stmt::assign(calling, WAITING));
+        let goes_on = if wait == Wait::WithBody { IN_BODY } else { 0 };
+        self.ops.push(Op::Pause(self.point.clone(), Expr::equal(calling, goes_on)));
         self.net.may_stop = true;
+    }
+
+    /// After the subprogram's own behaviour, lets the server's job end, and waits for that.
+    pub fn end_body(&mut self) {
+        let Some(calling) = self.runner.calling else { return };
+        self.settle();
+        self.push(Stmt::assign(calling, BODY_OVER));
+        self.ops.push(Op::Pause(self.point.clone(), Expr::equal(calling, 0)));
     }
 }
 
 impl World<'_> {
+    /// For each caller of a server's port: its slot, its own port, and the link's index.
+    fn callers(&self, server: &Runner<'_>, port: PortId) -> impl Iterator<Item = (SlotId, &Port, usize)> {
+        let links =
+            if server.actor.program.port(port).is_service { self.links_to(Sink::Port(server.id, port)) } else { &[] };
+        links.iter().filter_map(|&link| {
+            let Origin::Port(caller, port) = self.system.links[link].from else { return None };
+            let caller = self.runner_of(caller);
+            Some((caller.calling?, caller.actor.program.port(port), link))
+        })
+    }
+
+    /// Whether a server's job has frozen the call on a link, and the caller waits in this way.
+    fn serves(&self, server: &Runner<'_>, port: PortId, link: usize, wait: Wait) -> Expr {
+        let inbox = server.inbox(port);
+        let (Some(value), Some(fresh)) = (&inbox.value, inbox.fresh) else { return Expr::FALSE };
+        Expr::all([fresh.into(), Expr::equal(value.value(), ticket(link, wait))])
+    }
+
     /// Lets the caller of the call that a server has frozen go on, if this is what it waits for.
     pub fn answer(&self, server: &Runner<'_>, port: PortId, reached: Wait) -> Vec<Stmt> {
-        let inbox = server.inbox(port);
-        let (Some(value), Some(fresh), true) = (&inbox.value, inbox.fresh, server.actor.program.port(port).is_service)
-        else {
-            return Vec::new();
-        };
-        let answers = self.links_to(Sink::Port(server.id, port)).iter().flat_map(|&link| {
-            let Origin::Port(caller, _) = self.system.links[link].from else { return Vec::new() };
-            when(Expr::equal(value.value(), ticket(link, reached)), clear([self.runner_of(caller).calling]))
+        let (before, after) = if reached == Wait::ForDispatch { (WAITING, IN_BODY) } else { (BODY_OVER, 0) };
+        let mut statements = Vec::new();
+        for (calling, own, link) in self.callers(server, port) {
+            statements.extend(when(self.serves(server, port, link, reached), vec![Stmt::assign(calling, 0)]));
+            let goes_on = [
+                Expr::Const(own.uses.has_body.into()),
+                self.serves(server, port, link, Wait::WithBody),
+                Expr::equal(calling, before),
+            ];
+            statements.extend(when(Expr::all(goes_on), vec![Stmt::assign(calling, after)]));
+        }
+        statements
+    }
+
+    /// Whether no subprogram that a server's job was dispatched for is still running.
+    pub fn has_served(&self, server: &Runner<'_>) -> Expr {
+        let running = server.busy_ports.iter().flat_map(|&port| {
+            self.callers(server, port).filter(|(_, own, _)| own.uses.has_body).map(move |(calling, _, link)| {
+                Expr::all([self.serves(server, port, link, Wait::WithBody), Expr::equal(calling, IN_BODY)])
+            })
         });
-        when(fresh, answers.collect())
+        !Expr::any(running)
     }
 }

@@ -5,38 +5,34 @@ use std::collections::BTreeMap;
 use model::{Expr, FaultKind, Kind, Range, SlotId, Stmt};
 
 use super::build::{Builder, clear, one_of, when};
-use super::code::{Cutter, Sight};
+use super::code::{Cutter, Op, Point, Sight};
+use super::flat::Flat;
 use super::jobs::{Code, Fragment};
 use super::world::{Runner, World};
+use crate::behavior::program::StateId;
 use crate::behavior::system::member;
 
-pub fn add_steps(
-    world: &World<'_>,
-    runner: &Runner<'_>,
+/// The steps of a transition share their code if copies would pass so many times its size, and would not be small,
+/// or if it has more than this many visible actions under conditions.
+const MOST_COPIES: u64 = 8;
+const SMALL: u64 = 4000;
+const MOST_POINTS: u64 = 128;
+
+pub fn add_steps<'a>(
+    world: &'a World<'a>,
+    runner: &'a Runner<'a>,
     code: &Code,
     splits: &dyn Fn(Sight) -> bool,
     net: &mut Builder,
 ) {
     let mut locations = code.locations.clone();
     for fragment in &code.fragments {
-        let mut cutter =
-            Cutter::new(runner.control, &mut locations, (!runner.actor.program.is_draft).then_some(splits));
-        let add = |net: &mut Builder, action: String, guard: Expr, effect: Vec<Stmt>| {
-            let effect = if code.havoc.is_empty() { effect } else { [code.havoc.clone(), effect].concat() };
-            net.rule(Some(runner.component), action, Some(fragment.span), guard, effect);
-        };
-        add(net, fragment.action.clone(), fragment.guard.clone(), cutter.step(&fragment.ops[..].into()));
-        while let Some(next) =
-            cutter.pending.pop().filter(|_| net.spend(std::mem::take(&mut cutter.work), fragment.span))
-        {
-            let action =
-                if next.point.is_last { "job ends".into() } else { format!("{} (continued)", fragment.action) };
-            add(net, action, Expr::all([runner.at(next.location), next.wait]), cutter.step(&next.rest));
-            for &(timer, span) in next.point.blocks.iter().map(|&block| &code.blocks[block]) {
-                let effect = abandon(world, runner, code, fragment, net);
-                let guard = Expr::all([runner.at(next.location), Expr::equal(timer, 1)]);
-                net.rule(Some(runner.component), format!("{} times out", fragment.action), Some(span), guard, effect);
-            }
+        let steps = Steps { world, runner, code, fragment };
+        let (rules, known) = (net.network.rules.len(), locations.len());
+        if !steps.add_copied(&mut locations, splits, net) {
+            net.network.rules.truncate(rules);
+            locations.truncate(known);
+            steps.add_shared(&Flat::new(&fragment.ops, runner.control, &mut locations, splits), net);
         }
     }
 
@@ -51,6 +47,79 @@ pub fn add_steps(
     }
     for (name, locations) in showing.into_values() {
         net.symbol(member(&runner.actor.path, name), Kind::Bool, one_of(runner.control, locations));
+    }
+}
+
+/// The steps of one transition.
+struct Steps<'a> {
+    world: &'a World<'a>,
+    runner: &'a Runner<'a>,
+    code: &'a Code,
+    fragment: &'a Fragment,
+}
+
+impl Steps<'_> {
+    /// Adds the first step, or else one that begins at a point.
+    fn add(&self, net: &mut Builder, point: Option<&Point>, guard: Expr, effect: Vec<Stmt>) {
+        let (havoc, action) = (&self.code.havoc, &self.fragment.action);
+        let action = match point {
+            None => action.clone(),
+            Some(point) if point.is_last => "job ends".into(),
+            Some(_) => format!("{action} (continued)"),
+        };
+        let effect = if havoc.is_empty() { effect } else { [havoc.clone(), effect].concat() };
+        net.rule(Some(self.runner.component), action, Some(self.fragment.span), guard, effect);
+    }
+
+    fn add_time_outs(&self, net: &mut Builder, location: i64, point: &Point) {
+        let Self { world, runner, code, fragment } = *self;
+        for &(timer, span) in point.blocks.iter().map(|&block| &code.blocks[block]) {
+            let effect = abandon(world, runner, code, fragment, net);
+            let guard = Expr::all([runner.at(location), Expr::equal(timer, 1)]);
+            net.rule(Some(runner.component), format!("{} times out", fragment.action), Some(span), guard, effect);
+        }
+    }
+
+    /// Gives each step its own code. Tells whether that stayed in proportion to the transition.
+    fn add_copied(&self, locations: &mut Vec<StateId>, splits: &dyn Fn(Sight) -> bool, net: &mut Builder) -> bool {
+        let Self { runner, fragment, .. } = *self;
+        let (mut size, mut points) = (0, 0);
+        for op in &fragment.ops {
+            let is_sure = matches!(op, Op::Visible(_));
+            op.walk(&mut |op| {
+                size += 1;
+                points += u64::from(!is_sure && matches!(op, Op::Visible(sight) if splits(*sight)));
+            });
+        }
+        let is_cut = !runner.actor.program.is_draft;
+        // Copied code also nests one level for each point that it may pass.
+        if is_cut && points > MOST_POINTS {
+            return false;
+        }
+        let mut cutter = Cutter::new(runner.control, locations, is_cut.then_some(splits));
+        self.add(net, None, fragment.guard.clone(), cutter.step(&fragment.ops[..].into()));
+        while let Some(next) = cutter.pending.pop() {
+            if cutter.work > MOST_COPIES * size + SMALL {
+                return false;
+            }
+            let guard = Expr::all([runner.at(next.location), next.wait]);
+            self.add(net, Some(next.point), guard, cutter.step(&next.rest));
+            self.add_time_outs(net, next.location, next.point);
+        }
+        net.spend(cutter.work.saturating_sub(size), fragment.span);
+        true
+    }
+
+    fn add_shared(&self, flat: &Flat<'_>, net: &mut Builder) {
+        self.add(net, None, self.fragment.guard.clone(), flat.effect.clone());
+        for is_last in [false, true] {
+            let mut points = flat.points.iter().filter(|(_, point, _)| point.is_last == is_last).peekable();
+            let Some(&&(_, point, _)) = points.peek() else { continue };
+            let guard =
+                Expr::any(points.map(|(location, _, wait)| Expr::all([self.runner.at(*location), wait.clone()])));
+            self.add(net, Some(point), guard, flat.resumed());
+        }
+        flat.points.iter().for_each(|(location, point, _)| self.add_time_outs(net, *location, point));
     }
 }
 

@@ -6,9 +6,9 @@
 use std::rc::Rc;
 
 use base::Span;
-use model::{Choices, Expr, FaultKind, FreeId, FreeValue, Kind, MarkKind, Place, Range, SlotId, Stmt, UnaryOp};
+use model::{Expr, Kind, Place, Range, SlotId, Stmt};
 
-use super::build::{Builder, at_least, less, plus, times, when};
+use super::build::{Builder, plus, times};
 use crate::behavior::types::{Array, Shape, Type};
 
 #[derive(Debug)]
@@ -16,11 +16,11 @@ pub struct Column {
     first: SlotId,
     len: u32,
     /// The first of as many flags, each true while its cell has no value.
-    unset: Option<SlotId>,
+    pub unset: Option<SlotId>,
     /// The path without indices.
-    name: String,
-    shape: Shape,
-    span: Span,
+    pub name: String,
+    pub shape: Shape,
+    pub span: Span,
 }
 
 /// A value of type `ty`: number `row` of the `rows` that the columns hold.
@@ -28,14 +28,14 @@ pub struct Column {
 pub struct View {
     pub ty: Type,
     pub name: Rc<str>,
-    columns: Vec<Rc<Column>>,
+    pub columns: Vec<Rc<Column>>,
     pub row: Expr,
     rows: u32,
 }
 
 /// One number of a view.
 pub struct Cell<'v> {
-    column: &'v Column,
+    pub column: &'v Column,
     at: Expr,
 }
 
@@ -47,18 +47,20 @@ pub enum Exposure {
 }
 
 /// A scalar field of a type, with the end of the path and the initial value of each of its cells.
-struct Leaf {
-    shape: Shape,
-    path: String,
+pub struct Leaf {
+    pub shape: Shape,
+    pub path: String,
+    pub is_in_union: bool,
     cells: Vec<(String, Option<i64>)>,
 }
 
-fn leaves(ty: &Type) -> Vec<Leaf> {
+pub fn leaves(ty: &Type) -> Vec<Leaf> {
     let mut found = Vec::new();
     match &ty.shape {
         Shape::Record(record) => {
             for (name, field) in &record.fields {
                 for mut leaf in leaves(field) {
+                    leaf.is_in_union |= record.is_union;
                     leaf.path = format!(".{name}{}", leaf.path);
                     leaf.cells.iter_mut().for_each(|(path, _)| *path = format!(".{name}{path}"));
                     found.push(leaf);
@@ -72,7 +74,10 @@ fn leaves(ty: &Type) -> Vec<Leaf> {
                 found.push(Leaf { cells, ..leaf });
             }
         }
-        shape => found.push(Leaf { shape: shape.clone(), path: String::new(), cells: vec![(String::new(), None)] }),
+        shape => {
+            let cells = vec![(String::new(), None)];
+            found.push(Leaf { shape: shape.clone(), path: String::new(), is_in_union: false, cells });
+        }
     }
     if let Some(values) = &ty.initial {
         let cells = found.iter_mut().flat_map(|leaf| &mut leaf.cells);
@@ -82,13 +87,13 @@ fn leaves(ty: &Type) -> Vec<Leaf> {
 }
 
 impl Builder {
-    fn kind_and_range(&self, shape: &Shape) -> (Kind, Range) {
+    pub fn kind_and_range(&self, shape: &Shape) -> (Kind, Range) {
         let listed =
             |names: &std::sync::Arc<[String]>| (Kind::Enum(names.clone()), Range::new(0, names.len() as i64 - 1));
         match shape {
             Shape::Bool => (Kind::Bool, Range::BOOL),
             Shape::Int(range) => (Kind::Int, *range),
-            Shape::Float(range) => (Kind::Float, *range),
+            Shape::Float(range, _) => (Kind::Float, *range),
             Shape::Enum(names) => listed(names),
             Shape::Text(_) => listed(&self.strings),
             _ => (Kind::Int, Range::ALL),
@@ -100,7 +105,7 @@ impl Builder {
         let mut columns = Vec::new();
         // A cell costs about as much memory as ten statements.
         let leaves = if self.spend(ty.cells().saturating_mul(10), span) { leaves(ty) } else { Vec::new() };
-        for Leaf { shape, path, cells } in leaves {
+        for Leaf { shape, path, is_in_union, cells } in leaves {
             let (kind, range) = self.kind_and_range(&shape);
             let first = SlotId::at(self.network.slots.len());
             for (path, initial) in &cells {
@@ -111,7 +116,7 @@ impl Builder {
                     self.symbol(name, kind.clone(), slot);
                 }
             }
-            let is_flagged = may_be_unset && cells.iter().any(|(_, initial)| initial.is_none());
+            let is_flagged = is_in_union || may_be_unset && cells.iter().any(|(_, initial)| initial.is_none());
             let unset = is_flagged.then(|| SlotId::at(self.network.slots.len()));
             for (path, initial) in cells.iter().filter(|_| is_flagged) {
                 self.flag(format!("{name}{path}'unset"), initial.is_none());
@@ -130,120 +135,21 @@ impl Builder {
         self.store(name, &ty, span, Exposure::Hidden, false)
     }
 
+    /// Lets properties read some data that keeps its initial values.
+    pub fn constant(&mut self, name: &str, ty: &Type) {
+        for leaf in leaves(ty) {
+            for (path, initial) in leaf.cells {
+                self.symbol(format!("{name}{path}"), self.kind_and_range(&leaf.shape).0, initial.unwrap_or(0));
+            }
+        }
+    }
+
     /// Lets properties read a view by another name.
     pub fn alias(&mut self, name: &str, view: &View) {
         let paths = leaves(&view.ty).into_iter().flat_map(|leaf| leaf.cells);
         for ((path, _), cell) in paths.zip(view.cells()) {
             self.symbol(format!("{name}{path}"), self.kind_and_range(&cell.column.shape).0, cell.value());
         }
-    }
-
-    /// Writes a number, which raises an error if it is outside the cell's range.
-    pub fn write(&mut self, cell: &Cell<'_>, value: Expr, span: Span) -> Vec<Stmt> {
-        let Column { name, shape, .. } = cell.column;
-        let mut statements = Vec::new();
-        let value = match *shape {
-            Shape::Int(range)
-                if range != Range::ALL && !matches!(value, Expr::Const(known) if range.contains(known)) =>
-            {
-                let hi = if range.hi == i64::MAX { String::new() } else { format!(" {}", range.hi) };
-                let message = format!("`{name}` leaves its range {} ..{hi}", range.lo);
-                value.within(range, self.fault(FaultKind::Range, message, span))
-            }
-            Shape::Float(range)
-                if Kind::decode_float(range.lo) > f64::MIN || Kind::decode_float(range.hi) < f64::MAX =>
-            {
-                let [lo, hi] = [range.lo, range.hi].map(Kind::decode_float);
-                let fault = self.fault(FaultKind::Range, format!("`{name}` leaves its range {lo:?} .. {hi:?}"), span);
-                let inside = Expr::all([at_least(value.clone(), range.lo), !less(range.hi, value.clone())]);
-                statements = when(!inside, vec![Stmt::Fail(fault)]);
-                value
-            }
-            _ => value,
-        };
-        statements.extend(cell.set(value));
-        statements
-    }
-
-    /// Copies cell by cell. An unset cell stays unset, so a target without flags needs [`Self::define`] first.
-    pub fn copy(&mut self, from: &View, to: &View, span: Span) -> Vec<Stmt> {
-        let mut statements = Vec::new();
-        if !self.spend(to.ty.cells(), span) {
-            return statements;
-        }
-        for (from, to) in from.cells().zip(to.cells()) {
-            let (has, needs) = (&from.column.shape, &to.column.shape);
-            statements.extend(match (has, needs) {
-                (Shape::Int(_), Shape::Float(_)) => self.write(&to, Expr::unary(UnaryOp::ToFloat, from.value()), span),
-                _ if self.kind_and_range(needs).1.covers(self.kind_and_range(has).1) => to.set(from.value()),
-                _ => self.write(&to, from.value(), span),
-            });
-            if let (Some(source), Some(target)) = (from.column.unset, to.column.unset) {
-                statements.push(Stmt::Assign(to.place(target), from.read(source)));
-            }
-        }
-        statements
-    }
-
-    /// Gives any value to each cell that has none yet.
-    pub fn define(&mut self, view: &View) -> Vec<Stmt> {
-        let mut statements = Vec::new();
-        for cell in view.cells() {
-            let Column { unset: Some(flags), name, shape, span, .. } = cell.column else { continue };
-            let message = format!("`{name}` is read before it has a value, so it may be anything");
-            let mut choice = vec![self.mark(MarkKind::Hazard, message, *span)];
-            choice.extend(self.choose(&cell, std::slice::from_ref(name), shape));
-            statements.extend(when(cell.read(*flags), choice));
-        }
-        statements
-    }
-
-    /// Gives any value to every cell. The free values go by any of `names`, and stay within the ranges of `limits`.
-    pub fn open(&mut self, view: &View, names: &[&str], limits: Option<&Type>) -> Vec<Stmt> {
-        let limits = limits.filter(|ty| ty.cells() == view.ty.cells()).map(leaves).unwrap_or_default();
-        let mut statements = Vec::new();
-        for (at, (leaf, column)) in leaves(&view.ty).into_iter().zip(&view.columns).enumerate() {
-            let shape = match (&leaf.shape, limits.get(at).map(|leaf| &leaf.shape)) {
-                (Shape::Int(own), Some(Shape::Int(limit))) => Shape::Int(own.meet(*limit).unwrap_or(*own)),
-                (Shape::Float(own), Some(Shape::Float(limit))) => Shape::Float(own.meet(*limit).unwrap_or(*own)),
-                (own, _) => own.clone(),
-            };
-            let names: Vec<_> = names.iter().map(|name| format!("{name}{}", leaf.path)).collect();
-            for cell in view.cells_of(column) {
-                statements.extend(self.choose(&cell, &names, &shape));
-            }
-        }
-        statements
-    }
-
-    fn choose(&mut self, cell: &Cell<'_>, names: &[String], shape: &Shape) -> Vec<Stmt> {
-        let among = match shape {
-            Shape::Text(Some(listed)) => Choices::List(listed.to_vec()),
-            _ => Choices::Free(self.free_value(names, shape, cell.column.span)),
-        };
-        let local = self.local();
-        self.spend(2, cell.column.span);
-        std::iter::once(Stmt::Choose(local, among)).chain(cell.set(local.into())).collect()
-    }
-
-    fn free_value(&mut self, names: &[String], shape: &Shape, span: Span) -> FreeId {
-        let (kind, range) = self.kind_and_range(shape);
-        if matches!(shape, Shape::Text(_)) {
-            self.assume("a free string is one that the model mentions, or one of two others".into());
-        }
-        let list = &mut self.network.free_values;
-        // One name can stand for values of two ranges, such as a port's own and that of its source.
-        let key = format!("{names:?} {range:?}");
-        *self.free_values.entry(key).or_insert_with(|| {
-            list.push(FreeValue {
-                name: names[0].clone(),
-                aliases: names[1..].to_vec(),
-                kind,
-                range,
-                span: Some(span),
-            });
-            FreeId::at(list.len() - 1)
-        })
     }
 
     /// Gives a view of scratch slots its initial values, and makes the other cells unset.
@@ -267,6 +173,11 @@ impl View {
         }
     }
 
+    /// The field of a field, and so on.
+    pub fn part(&self, fields: &[usize]) -> Self {
+        fields.iter().fold(self.clone(), |view, &field| view.field(field))
+    }
+
     /// The element at a position that counts from 0 and is within the array.
     pub fn element(&self, position: impl Into<Expr>) -> Self {
         let Shape::Array(array) = &self.ty.shape else { return self.clone() };
@@ -275,7 +186,7 @@ impl View {
         Self { ty: array.element.clone(), row, rows: self.rows.saturating_mul(array.len), ..self.clone() }
     }
 
-    fn cells_of<'v>(&'v self, column: &'v Column) -> impl Iterator<Item = Cell<'v>> {
+    pub fn cells_of<'v>(&'v self, column: &'v Column) -> impl Iterator<Item = Cell<'v>> {
         let per_row = i64::from(column.len / self.rows);
         (0..per_row).map(move |offset| Cell { column, at: plus(times(self.row.clone(), per_row), offset) })
     }
@@ -304,6 +215,19 @@ impl View {
         })
     }
 
+    /// Takes the values from all members of a union but one.
+    pub fn unset_others(&self, written: usize) -> Vec<Stmt> {
+        let Shape::Record(record) = &self.ty.shape else { return Vec::new() };
+        let mut statements = Vec::new();
+        for other in (0..record.fields.len()).filter(|&field| field != written).map(|field| self.field(field)) {
+            statements.extend(other.blank());
+            statements.extend(
+                other.cells().filter_map(|cell| Some(Stmt::Assign(cell.place(cell.column.unset?), Expr::TRUE))),
+            );
+        }
+        statements
+    }
+
     /// Gives the cells of a queue's item the value that they have while it holds none.
     pub fn blank(&self) -> Vec<Stmt> {
         self.cells().flat_map(|cell| cell.set(Expr::Const(0))).collect()
@@ -320,11 +244,11 @@ pub fn place_of(element: Expr) -> Place {
 }
 
 impl Cell<'_> {
-    fn read(&self, run: SlotId) -> Expr {
+    pub fn read(&self, run: SlotId) -> Expr {
         Expr::element(run, self.column.len, self.at.clone())
     }
 
-    fn place(&self, run: SlotId) -> Place {
+    pub fn place(&self, run: SlotId) -> Place {
         place_of(self.read(run))
     }
 
@@ -333,7 +257,7 @@ impl Cell<'_> {
     }
 
     /// The flag comes first, since the index may read the cell itself.
-    fn set(&self, value: Expr) -> Vec<Stmt> {
+    pub fn set(&self, value: Expr) -> Vec<Stmt> {
         let flag = self.column.unset.map(|flags| Stmt::Assign(self.place(flags), Expr::FALSE));
         flag.into_iter().chain([Stmt::Assign(self.place(self.column.first), value)]).collect()
     }

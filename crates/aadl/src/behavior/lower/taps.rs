@@ -40,8 +40,8 @@ impl Taps<'_> {
 
 fn is_signal(item: &View, signal: Signal) -> Expr {
     let value = match (signal, &item.ty.shape) {
-        (Signal::Whole(whole), Shape::Float(_)) => Kind::encode_float(whole as f64),
-        (Signal::Real(real), Shape::Float(_)) => Kind::encode_float(real),
+        (Signal::Whole(whole), Shape::Float(..)) => Kind::encode_float(whole as f64),
+        (Signal::Real(real), Shape::Float(..)) => Kind::encode_float(real),
         (Signal::Whole(whole), _) => whole,
         (Signal::Real(real), _) if real.fract() == 0.0 => real as i64,
         (Signal::Real(_), _) => return Expr::FALSE,

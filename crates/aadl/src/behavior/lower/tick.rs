@@ -2,7 +2,7 @@
 
 use model::{Clock, Expr, SlotId, Stmt};
 
-use super::build::{Builder, branch, decrement, increment, less, one_of, plus, positive, when};
+use super::build::{Builder, at_least, branch, clear, decrement, increment, less, one_of, plus, positive, when};
 use super::clocks::{Bound, Times};
 use super::dispatch::Dispatcher;
 use super::plan::Cause;
@@ -25,7 +25,7 @@ pub fn add_tick(
     let timed = || dispatchers.iter().filter_map(|dispatcher| Some((dispatcher, dispatcher.runner.times?)));
     for (dispatcher, times) in timed() {
         let runner = dispatcher.runner;
-        guard.extend([Expr::any([!runner.is_running(), may_go_on(dispatcher, times)]), !dispatcher.is_due(false)]);
+        guard.extend([Expr::any([!runner.is_running(), may_go_on(dispatcher, times)]), may_wait(dispatcher, times)]);
         effect.extend(advance(dispatcher, times));
     }
     guard.push(no_switch);
@@ -36,7 +36,10 @@ pub fn add_tick(
     effect.extend(world.runners.iter().flat_map(|runner| world.advance_delays(net, runner)));
     for (dispatcher, _) in timed() {
         if let Some(missable) = dispatcher.runner.clocks.missable {
-            let note = Stmt::assign(missable, Expr::all([dispatcher.is_beat(), dispatcher.may_miss_beat()]));
+            let late = dispatcher.runner.clocks.late_beat;
+            let was_missable = late.map_or(Expr::FALSE, |late| Expr::all([positive(late), missable.into()]));
+            let may_miss = Expr::any([dispatcher.may_miss_beat(), was_missable]);
+            let note = Stmt::assign(missable, Expr::all([dispatcher.is_beat(), may_miss]));
             net.network.start.effect.push(note.clone());
             effect.push(note);
         }
@@ -45,6 +48,33 @@ pub fn add_tick(
     let tick = net.rule(None, "time passes".into(), None, Expr::all(guard), effect);
     let may_stop = net.may_stop || may_loop_in_no_time(world);
     net.network.clock = Some(Clock { tick, unit_ps, may_stop });
+}
+
+/// Whether a lateness has reached the jitter. With no jitter, it always has.
+fn is_overdue(late: Option<SlotId>, times: Times) -> Expr {
+    late.map_or(Expr::TRUE, |late| at_least(late, times.jitter as i64))
+}
+
+/// Whether a dispatch is owed for some other cause than a beat that recurs.
+fn is_owed(dispatcher: &Dispatcher<'_>, times: Times) -> Expr {
+    let recurs = |cause: &Cause| matches!(cause, Cause::Beat(_)) && times.protocol != Protocol::Background;
+    let is_held_up = match times.protocol {
+        Protocol::Timed => Expr::all([dispatcher.runner.is_running(), dispatcher.has_waited_a_period()]),
+        _ => Expr::FALSE,
+    };
+    Expr::any([dispatcher.is_due_for(|cause| !recurs(cause), false), is_held_up])
+}
+
+/// Whether each dispatch that is due may wait another tick.
+fn may_wait(dispatcher: &Dispatcher<'_>, times: Times) -> Expr {
+    if times.jitter == 0 {
+        return !dispatcher.is_due(false);
+    }
+    let clocks = &dispatcher.runner.clocks;
+    let beat =
+        clocks.late_beat.map(|late| (late, dispatcher.is_due_for(|cause| matches!(cause, Cause::Beat(_)), false)));
+    let causes = beat.into_iter().chain(clocks.late.map(|late| (late, is_owed(dispatcher, times))));
+    !Expr::any(causes.map(|(late, is_due)| Expr::all([is_overdue(Some(late), times), is_due])))
 }
 
 /// Whether the running job may last another tick.
@@ -58,7 +88,14 @@ fn may_go_on(dispatcher: &Dispatcher<'_>, times: Times) -> Expr {
         _ => Expr::FALSE,
     };
     let has_beat = matches!(times.protocol, Protocol::Periodic | Protocol::Hybrid) && runner.clocks.since.is_some();
-    Expr::all([has_time, if has_beat { !dispatcher.is_beat() } else { Expr::TRUE }])
+    Expr::all([
+        has_time,
+        if has_beat {
+            !Expr::all([dispatcher.is_beat(), is_overdue(runner.clocks.late_beat, times)])
+        } else {
+            Expr::TRUE
+        },
+    ])
 }
 
 fn advance(dispatcher: &Dispatcher<'_>, times: Times) -> Vec<Stmt> {
@@ -66,18 +103,30 @@ fn advance(dispatcher: &Dispatcher<'_>, times: Times) -> Vec<Stmt> {
     let program = &runner.actor.program;
     let mut always: Vec<_> =
         clocks.slack.iter().flat_map(|&slack| when(positive(slack), vec![decrement(slack)])).collect();
+    always
+        .extend(clocks.late.map(|late| Stmt::assign(late, Expr::select(is_owed(dispatcher, times), plus(late, 1), 0))));
     let mut if_active = Vec::new();
     if let Some(since) = clocks.since {
         let most = Expr::select(runner.is_running(), clocks.since_most, clocks.since_idle);
         let target = if times.protocol == Protocol::Timed { &mut if_active } else { &mut always };
         target.extend(when(less(since, most), vec![increment(since)]));
+        target.extend(when(at_least(since, times.period as i64), clear([clocks.lag])));
     }
     if let Some(beat) = clocks.beat {
-        let again = (times.protocol != Protocol::Background).then(|| Stmt::assign(beat, plus(dispatcher.period(), -1)));
-        let over =
-            program.state_ids().filter(|&state| runner.plan.rests_in(state) && dispatcher.releases(state).is_empty());
+        let next = Stmt::assign(beat, plus(dispatcher.period(), -1 - times.jitter as i64));
+        let passes = [vec![next], clear([clocks.late_beat])].concat();
+        let again = match times.protocol {
+            Protocol::Background => Vec::new(),
+            _ => branch(
+                is_overdue(clocks.late_beat, times),
+                passes,
+                clocks.late_beat.map(increment).into_iter().collect(),
+            ),
+        };
+        let over = program.state_ids().filter(|&state| runner.plan.is_over(runner.actor, state));
         let is_over = one_of(runner.control, over.map(|state| runner.plan.location(state)));
-        if_active.extend(when(!is_over, branch(positive(beat), vec![decrement(beat)], again.into_iter().collect())));
+        let has_begun = clocks.hold.map_or(Expr::TRUE, |hold| Expr::equal(hold, 0));
+        if_active.extend(when(Expr::all([!is_over, has_begun]), branch(positive(beat), vec![decrement(beat)], again)));
     }
     for &(_, timer) in &clocks.timers {
         let counts = program.state_ids().flat_map(|state| {
@@ -90,6 +139,7 @@ fn advance(dispatcher: &Dispatcher<'_>, times: Times) -> Vec<Stmt> {
         if_active.extend(when(Expr::any(counts), vec![increment(timer)]));
     }
     always.extend(when(dispatcher.world.is_active(&runner.actor.active), if_active));
+    always.extend(clocks.hold.iter().flat_map(|&hold| when(positive(hold), vec![decrement(hold)])));
     always
 }
 

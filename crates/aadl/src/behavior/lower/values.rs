@@ -3,7 +3,7 @@
 use model::{BinaryOp, Expr, Range, Stmt};
 
 use super::build::positive;
-use super::code::Op;
+use super::code::{Op, Sight};
 use super::emit::Emitter;
 use super::store::View;
 use crate::behavior::program::{Place, PortId, PortRef, Root, Value};
@@ -79,10 +79,24 @@ impl Emitter<'_, '_> {
                 Expr::all(a.cells().zip(b.cells()).map(|(a, b)| Expr::binary(BinaryOp::Eq, a.value(), b.value())))
             }
             Value::Count(port) => self.port_number(port, |e, port| e.world.count(e.runner, port)),
-            Value::Fresh(port) => self.port_number(port, |e, port| match e.runner.inbox(port).fresh {
-                Some(fresh) => fresh.into(),
-                None => positive(e.world.count(e.runner, port)),
-            }),
+            Value::Updated(port) if self.runner.times.is_some() => {
+                self.settle();
+                let is_updated =
+                    self.port_number(port, |e, port| e.runner.inbox(port).updated.map_or(Expr::FALSE, Expr::from));
+                if let Some(guard) = &mut self.guard {
+                    guard.sees_arrivals = true;
+                    return is_updated;
+                }
+                let is_updated = self.spill(is_updated, Range::BOOL);
+                self.visible(Sight::Always);
+                is_updated
+            }
+            Value::Fresh(port) | Value::Updated(port) => {
+                self.port_number(port, |e, port| match e.runner.inbox(port).fresh {
+                    Some(fresh) => fresh.into(),
+                    None => positive(e.world.count(e.runner, port)),
+                })
+            }
             Value::Take(port) => {
                 let has_event = self.port_number(port, |e, port| positive(e.world.count(e.runner, port)));
                 let has_event = if self.guard.is_some() { has_event } else { self.spill(has_event, Range::BOOL) };

@@ -11,7 +11,7 @@ use super::queue::Queue;
 use super::store::{Exposure, View};
 use crate::behavior::Timing;
 use crate::behavior::program::{PortId, Role, StateId};
-use crate::behavior::system::{Actor, ActorId, DatumId, Origin, Sink, System, Transfer, member};
+use crate::behavior::system::{Actor, ActorId, DatumId, MachineId, Origin, Sink, System, Transfer, member};
 
 /// The unit of a timed model that states no time: a millisecond.
 const NOMINAL_UNIT_PS: u64 = 1_000_000_000;
@@ -32,6 +32,10 @@ pub struct World<'s> {
     /// What each delayed link holds back. Where jobs overlap there is a stage for each tick, the soonest first.
     pub pending: FxHashMap<usize, Vec<Queue>>,
     pub handovers: Vec<Handover>,
+    /// For each fan that takes turns, whose turn it is.
+    pub turns: Vec<Option<SlotId>>,
+    /// The links that carry a value over at each switch.
+    pub carried_over: FxHashMap<(MachineId, usize), Vec<usize>>,
     pub taps: super::taps::Taps<'s>,
     outgoing: FxHashMap<Origin, Vec<usize>>,
     incoming: FxHashMap<Sink, Vec<usize>>,
@@ -45,6 +49,8 @@ pub struct Runner<'s> {
     pub name: String,
     pub component: ComponentId,
     pub control: SlotId,
+    /// See [`super::annexes::parking`].
+    pub parked: Vec<SlotId>,
     pub plan: Plan,
     /// In ticks. It has none if it steps freely.
     pub times: Option<Times>,
@@ -55,7 +61,11 @@ pub struct Runner<'s> {
     pub outboxes: Vec<Outbox>,
     /// The ports that have something to reset or to send when a job ends.
     pub busy_ports: Vec<PortId>,
-    /// Whether it waits for a server, if it makes remote calls.
+    /// The ports that are frozen or sent at some point within a job.
+    pub floating: Vec<super::moments::Floating>,
+    /// Indices into [`System::aggregates`], of those that it sends to.
+    pub aggregates: Vec<usize>,
+    /// How far its call has come, if it makes remote calls.
     pub calling: Option<SlotId>,
     /// The delayed links that it sends on, and those that it receives from.
     pub delays: [Vec<usize>; 2],
@@ -110,7 +120,7 @@ impl<'s> World<'s> {
     pub fn new(system: &'s System, timing: Timing, net: &mut Builder) -> Self {
         let (runners, machines, watches, sources, pending, handovers, taps, outgoing, incoming) = Default::default();
         let data = system.data.iter().map(|datum| Data { is_shared: datum.is_volatile, ..Data::default() }).collect();
-        let (unit, starting) = (None, None);
+        let (unit, starting, turns, carried_over) = Default::default();
         let mut world = Self {
             system,
             timing,
@@ -123,6 +133,8 @@ impl<'s> World<'s> {
             starting,
             pending,
             handovers,
+            turns,
+            carried_over,
             taps,
             outgoing,
             incoming,
@@ -131,8 +143,12 @@ impl<'s> World<'s> {
         for (index, link) in system.links.iter().enumerate() {
             world.outgoing.entry(link.from).or_default().push(index);
             world.incoming.entry(link.to).or_default().push(index);
-            if let (Origin::Port(sender, _), Transfer::Delayed) = (link.from, link.transfer) {
-                delays[sender.index()] = true;
+            link.switches.iter().for_each(|&switch| world.carried_over.entry(switch).or_default().push(index));
+            match (link.from, link.transfer) {
+                (Origin::Port(sender, _), Transfer::Delayed) => delays[sender.index()] = true,
+                // Its writes may trigger each other's jobs for ever.
+                (Origin::Data(datum), _) => (world.data[datum.index()].is_shared, net.may_stop) = (true, true),
+                _ => {}
             }
         }
         let times = system
@@ -157,15 +173,21 @@ impl<'s> World<'s> {
             world.runners.push(runner);
         }
         net.forgettable = true;
-        let starting = world.runners.iter().filter(|runner| runner.clocks.starting.is_some()).count() as i64;
-        world.starting = (starting > 0).then(|| net.counter("'starting".into(), starting, starting));
+        let flags: Vec<_> = world.runners.iter().filter_map(|runner| runner.clocks.starting).collect();
+        let starting = flags.iter().map(|&flag| net.network.slot(flag).initial).sum();
+        world.starting = (!flags.is_empty()).then(|| net.counter("'starting".into(), flags.len() as i64, starting));
         world.add_timed_links(net);
+        world.add_aggregates(net);
+        world.add_fans(net);
         world.add_machines(net);
         world.add_sources(net);
         for watch in &system.watches {
             let view = net.store(&watch.names[0], &watch.ty, watch.span, Exposure::Hidden, false);
             watch.names.iter().for_each(|name| net.alias(name, &view));
             world.watches.push(view);
+        }
+        for datum in system.data.iter().filter(|datum| !datum.is_used && !datum.is_volatile) {
+            net.constant(&datum.name, &datum.ty);
         }
         world.add_taps(net);
         world
@@ -231,15 +253,18 @@ impl<'s> World<'s> {
             inbox.held.or(inbox.fresh).or(outboxes[port.index()].dirty).is_some()
         };
         let calls = program.ports.iter().any(|port| port.is_service && port.is_output);
-        let calling = calls.then(|| net.flag(member(&actor.path, "'calling"), false));
+        let calling = calls.then(|| net.counter(member(&actor.path, "'calling"), super::remote::BODY_OVER, 0));
         let busy_ports = program.port_ids().filter(is_busy).collect();
-        let (delays, handovers) = Default::default();
+        let (parked, floating) =
+            (super::annexes::parking(actor, &plan, net), super::moments::floating(actor, &plan, net));
+        let (delays, handovers, aggregates) = Default::default();
         Runner {
             id,
             actor,
             name,
             component,
             control,
+            parked,
             plan,
             times,
             clocks,
@@ -247,6 +272,8 @@ impl<'s> World<'s> {
             inboxes,
             outboxes,
             busy_ports,
+            floating,
+            aggregates,
             calling,
             delays,
             handovers,
@@ -271,6 +298,14 @@ impl<'s> World<'s> {
             let [from, to] = [sender, receiver].map(|id| &self.runners[id.index()]);
             let Some(times) = from.times else { continue };
             let name = member(&to.actor.path, &to.actor.program.port(port).name);
+            let is_late =
+                |runner: &Runner<'_>| self.unit.is_some() && runner.times.is_some_and(|times| times.jitter > 0);
+            if link.transfer != Transfer::Sampled && is_late(from)
+                || link.transfer == Transfer::Immediate && is_late(to)
+            {
+                let what = "an immediate or delayed connection whose instant a Dispatch_Jitter leaves open".into();
+                net.refuse(what, link.span, "make it sampled");
+            }
             match link.transfer {
                 Transfer::Delayed => {
                     if from.actor.dispatch_by_mode.is_some() && self.unit.is_some() {

@@ -1,0 +1,149 @@
+//! The links into one of an actor's ports, and the types that they carry.
+
+use base::Diagnostic;
+
+use super::Gatherer;
+use super::fields::{Fields, unfilled};
+use super::links::Arrivals;
+use crate::behavior::Timing;
+use crate::behavior::program::{Port, PortId};
+use crate::behavior::system::{ActorId, Aggregate, Link, Origin, Sink, Transfer, member};
+use crate::behavior::types::Type;
+use crate::{Connection, End, FeatureId};
+
+impl<'c> Gatherer<'c, '_, '_> {
+    pub fn link_port(&mut self, feature: FeatureId, port: (ActorId, PortId), arrivals: &mut Arrivals<'c>) {
+        let Port { is_queued, is_internal, is_borrowed, span, .. } = *self.port(port);
+        let (to, owner, first) =
+            (Sink::Port(port.0, port.1), self.instance[feature].component, self.system.links.len());
+        // In the draft dialect only `p!` adds to a counter.
+        let is_closed = self.system.actors[port.0.index()].program.is_draft && is_queued && !self.stands_alone(owner);
+        let mut routes = arrivals.routes.get(&feature).cloned().unwrap_or_default();
+        routes.retain(|route| self.is_from_inside(route, feature) == (is_internal || is_borrowed));
+        let (mut is_fed, mut peers) = (false, Vec::new());
+        for route in routes {
+            let fields = self.fields(route);
+            is_fed |= !fields.is_dropped;
+            if let End::Component(_) = route.source {
+                self.link_data(route, port, route.source);
+                continue;
+            }
+            let Some((source, sender)) = self.start(route, arrivals) else { continue };
+            if let (Some(Origin::Port(actor, _)), true) = (sender, fields.is_aggregated) {
+                peers.push(actor);
+            }
+            if sender.is_none() && is_closed {
+                let source = self.instance.end_path(End::Feature(source));
+                self.system
+                    .assumptions
+                    .push(format!("`{source}` has no behaviour, so in the draft dialect it sends nothing"));
+            } else if !fields.is_dropped {
+                self.link_route(route, &fields, (source, sender), port, arrivals);
+            }
+        }
+        let active = self.activity_of(owner);
+        if let Some(from) = if is_internal || is_borrowed { self.sender(feature) } else { self.driver(feature) } {
+            let link = Link::sampled(from, to, active.clone(), span);
+            self.match_types(&link, port, self.carried(from), self.port(port).ty.clone(), Some(Vec::new()));
+            self.system.links.push(link);
+        } else if !is_fed && !is_closed {
+            let from = self.open(feature, arrivals);
+            self.system.links.push(Link::sampled(from, to, active.clone(), span));
+        }
+        let filled: Vec<_> = self.system.links[first..].iter().map(|link| &link.to_field[..]).collect();
+        let ty = self.port(port).ty.as_ref().filter(|_| !filled.is_empty());
+        for (to_field, path, ty) in ty.map(|ty| unfilled(ty, &filled)).unwrap_or_default() {
+            let from = self.open_field(feature, path, Some(ty), arrivals);
+            self.system.links.push(Link { to_field, ..Link::sampled(from, to, active.clone(), span) });
+        }
+        peers.sort_unstable();
+        peers.dedup();
+        if peers.len() > 1 {
+            // What else sends there must also let its values through.
+            let senders = self.system.links[first..].iter().filter_map(|link| match link.from {
+                Origin::Port(actor, _) if peers.binary_search(&actor).is_err() => Some(actor),
+                _ => None,
+            });
+            let senders = senders.chain(peers.iter().copied()).collect();
+            self.system.aggregates.push(Aggregate { port, senders });
+        }
+    }
+
+    /// The type of what comes from somewhere.
+    pub fn carried(&self, from: Origin) -> Option<Type> {
+        match from {
+            Origin::Port(actor, port) => self.port((actor, port)).ty.clone(),
+            Origin::Open(source) => self.system.sources[source.index()].ty.clone(),
+            Origin::Data(datum) => Some(self.system.data[datum.index()].ty.clone()),
+        }
+    }
+
+    fn name_of_port(&self, port: (ActorId, PortId)) -> String {
+        member(&self.system.actors[port.0.index()].path, &self.port(port).name)
+    }
+
+    fn link_route(
+        &mut self,
+        route: &Connection,
+        fields: &Fields<'_>,
+        (source, sender): (FeatureId, Option<Origin>),
+        port: (ActorId, PortId),
+        arrivals: &mut Arrivals<'c>,
+    ) {
+        let whole = if let Some(sender) = sender { self.carried(sender) } else { self.quiet_type(source) };
+        let (from_field, carried) = self.field_of(whole, &fields.from);
+        let (to_field, wanted) = self.field_of(self.port(port).ty.clone(), &fields.to);
+        let path = || fields.from.iter().map(|step| format!(".{}", step.name)).collect();
+        let from = sender.unwrap_or_else(|| self.open_field(source, path(), carried.clone(), arrivals));
+        let from_field = if sender.is_some() { from_field } else { Vec::new() };
+        let link = Link { from_field, to_field, ..self.link(route, from, Sink::Port(port.0, port.1)) };
+        let is_timed = link.transfer != Transfer::Sampled || self.is_at_deadline(from);
+        if fields.is_aggregated && (is_timed || self.port(port).is_queued) {
+            let what = "a connection into one field that is not sampled, or that ends at an event port,";
+            self.checker.refuse(what, link.span, "connect the whole port");
+        }
+        let passed = (fields.is_whole() && !self.port(port).is_queued).then(|| self.passed(route));
+        self.match_types(&link, port, carried, wanted, passed);
+        let are_dispatched =
+            |sender: ActorId| [sender, port.0].iter().all(|id| self.system.actors[id.index()].dispatch.is_some());
+        if let (Origin::Port(sender, _), Transfer::Immediate, Timing::Untimed) = (from, link.transfer, self.timing)
+            && are_dispatched(sender)
+        {
+            let name = self.name_of_port(port);
+            self.system.assumptions.push(format!("with no instants, the immediate connection to `{name}` is sampled"));
+        }
+        self.system.links.push(link);
+    }
+
+    /// Checks that the two ends carry one type. A data port with no initial value starts at that of the last of the
+    /// ports that the link has `passed`, or else at its source's.
+    fn match_types(
+        &mut self,
+        link: &Link,
+        port: (ActorId, PortId),
+        carried: Option<Type>,
+        wanted: Option<Type>,
+        passed: Option<Vec<FeatureId>>,
+    ) {
+        let Some(wanted) = wanted else { return };
+        let is_sent = matches!(link.from, Origin::Port(actor, source) if self.port((actor, source)).uses.is_written());
+        let fits = carried.as_ref().is_some_and(|carried| self.checker.inference.fits(carried, &wanted));
+        if is_sent && !fits && self.port(port).uses.is_read {
+            let (name, carried) = (self.name_of_port(port), carried.as_ref().map_or("no data".into(), Type::describe));
+            let error = Diagnostic::error(format!("`{name}` takes {}, and is sent {carried}", wanted.describe()));
+            self.checker.diagnostics.push(error.at(link.span).help("give both ends one type"));
+        }
+        let mut initial = None;
+        if let Some(passed) = passed.filter(|_| fits && !self.port(port).is_queued && !wanted.has_initial()) {
+            let passed: Vec<_> = passed.into_iter().rev().filter_map(|feature| self.quiet_type(feature)).collect();
+            let is_alike = |ty: &&Type| {
+                std::mem::discriminant(&ty.shape) == std::mem::discriminant(&wanted.shape)
+                    && ty.cells() == wanted.cells()
+            };
+            initial = passed.iter().chain(&carried).filter(is_alike).find_map(|ty| ty.initial.clone());
+        }
+        let own = &mut self.system.actors[port.0.index()].program.ports[port.1.index()].ty;
+        own.take_if(|_| is_sent && !fits);
+        own.iter_mut().for_each(|ty| ty.initial = ty.initial.take().or(initial.clone()));
+    }
+}
