@@ -1,6 +1,7 @@
 //! What a written name means: classifiers seen from a package, and paths seen from a classifier.
 
 use base::{Diagnostic, Span};
+use smallvec::SmallVec;
 
 use crate::classifier::PackageId;
 use crate::member::Target;
@@ -15,7 +16,7 @@ pub(crate) enum NotFound {
 /// The members that a path leads through.
 pub(crate) struct Walk {
     /// Each with the classifier in which it was found.
-    pub members: Vec<(ClassifierId, MemberId)>,
+    pub members: SmallVec<[(ClassifierId, MemberId); 4]>,
     /// It stops short where a prototype or an earlier error hides the rest.
     pub whole: bool,
 }
@@ -105,7 +106,7 @@ impl Model {
 
     /// Follows a path from a classifier. `noun` says what its last step should be, for the error.
     pub(crate) fn walk(&self, from: ClassifierId, steps: &[Step], noun: &str) -> Result<Walk, Diagnostic> {
-        let mut walk = Walk { members: Vec::with_capacity(steps.len()), whole: false };
+        let mut walk = Walk { members: SmallVec::new(), whole: false };
         let mut within = Some(from);
         for (position, step @ Step { name, .. }) in steps.iter().enumerate() {
             let previous = walk.members.last().map(|&(_, member)| &self[member]);

@@ -2,11 +2,11 @@
 
 use base::Diagnostic;
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
-use super::hops::{Hops, Splitter};
+use super::hops::{Hops, Keys, Splitter};
 use super::trace::trace;
 use super::{ComponentId, Connection, End, FeatureId, Instance, ShapeId};
-use crate::name::Key;
 use crate::{ConnectionKind, FeatureKind};
 
 impl<'m> Instance<'m> {
@@ -77,8 +77,8 @@ impl<'m> Instance<'m> {
     }
 
     /// The subcomponent and features that lead to an end from `within`, outermost first.
-    pub(super) fn way_to(&self, end: End, within: ComponentId) -> Vec<End> {
-        let mut way = Vec::new();
+    pub(super) fn way_to(&self, end: End, within: ComponentId) -> SmallVec<[End; 4]> {
+        let mut way = SmallVec::new();
         if let End::Feature(id) = end {
             way.extend(self.enclosing(id).map(End::Feature));
         }
@@ -87,7 +87,7 @@ impl<'m> Instance<'m> {
         way
     }
 
-    pub(super) fn keys(&self, way: &[End]) -> Vec<Key> {
+    pub(super) fn keys(&self, way: &[End]) -> Keys {
         way.iter().filter_map(|&end| Some(self.declaration(end)?.name.key)).collect()
     }
 }

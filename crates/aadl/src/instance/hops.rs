@@ -4,10 +4,14 @@ use std::ops::RangeInclusive;
 
 use base::Diagnostic;
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use super::shape::{Shape, ShapeId};
 use crate::name::Key;
 use crate::{ClassifierId, ConnectionKind, Direction, Feature, FeatureKind, MemberId, Model, Path};
+
+/// The names on the way to an end. Each connection needs several such lists, and most are short.
+pub(super) type Keys = SmallVec<[Key; 4]>;
 
 pub(super) struct Hop<'m> {
     pub declaration: MemberId,
@@ -22,7 +26,7 @@ pub(super) struct Hop<'m> {
 /// An end of a hop, from the component that declares it.
 #[derive(Clone)]
 pub(super) struct Place<'m> {
-    pub keys: Vec<Key>,
+    pub keys: Keys,
     /// The indices that each of the first steps is written with.
     written: &'m Path,
     /// There is none for a subcomponent.
@@ -41,9 +45,9 @@ pub(super) type GroupMember = (ClassifierId, MemberId);
 #[derive(Default)]
 pub(super) struct Hops<'m> {
     /// By the keys of their source, and by its first index where that is written as one number.
-    leaving: FxHashMap<(Vec<Key>, Option<u32>), Vec<Hop<'m>>>,
+    leaving: FxHashMap<(Keys, Option<u32>), Vec<Hop<'m>>>,
     /// The component's own features at which a hop arrives.
-    pub fed: FxHashSet<Vec<Key>>,
+    pub fed: FxHashSet<Keys>,
     /// OSATE takes a feature group whole: it is joined inside once any member is. Here its ports and its accesses
     /// (`true`) count apart, so that neither hides the other.
     pub joined: FxHashMap<(Key, bool), Joined>,
@@ -65,7 +69,7 @@ impl<'m> Hops<'m> {
     }
 
     /// The hops that may leave an end with these keys and this first index.
-    pub fn from(&self, keys: Vec<Key>, index: Option<u32>) -> impl Iterator<Item = &Hop<'m>> + use<'_, 'm> {
+    pub fn from(&self, keys: Keys, index: Option<u32>) -> impl Iterator<Item = &Hop<'m>> + use<'_, 'm> {
         let key = (keys, None);
         let whole = self.leaving.get(&key);
         whole.into_iter().chain(index.and_then(|_| self.leaving.get(&(key.0, index)))).flatten()
@@ -105,7 +109,7 @@ impl<'m> Splitter<'_, 'm> {
 
     /// There is none for a call or its parameter, which an instance does not hold.
     fn place(&self, shape: ShapeId, written: &'m Path) -> Result<Option<Place<'m>>, Diagnostic> {
-        let keys = Vec::with_capacity(written.steps.len());
+        let keys = Keys::new();
         let (shape, bundled) = (Some(shape), Vec::new());
         let mut place = Place { keys, written, feature: None, shape, own: false, names_a_field: false, bundled };
         for (position, step) in written.steps.iter().enumerate() {
@@ -133,7 +137,7 @@ impl<'m> Splitter<'_, 'm> {
         let part = self.shapes[outer.shape?.index()].part(key)?;
         let feature = part.feature.map(|feature| feature.inside(outer.feature.is_some_and(|group| group.inverse)));
         let own = if outer.keys.is_empty() { feature.is_some() } else { outer.own };
-        let (keys, bundled) = ([&outer.keys[..], &[key]].concat(), outer.bundled.clone());
+        let (keys, bundled) = (outer.keys.iter().copied().chain([key]).collect(), outer.bundled.clone());
         Some(Place { keys, feature, shape: part.kind(0).1, own, bundled, ..*outer })
     }
 

@@ -9,6 +9,7 @@ use std::sync::OnceLock;
 use base::Diagnostic;
 use base::limits::{MAX_COMPONENTS, MAX_NESTING};
 use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
 
 use super::arrays::select;
 use super::hops::Hops;
@@ -36,6 +37,8 @@ struct Bound {
     feature: Option<Feature>,
 }
 
+type Bounds = SmallVec<[Bound; 1]>;
+
 type Bindings = Vec<(Key, Vec<Bound>)>;
 
 const UNBOUND: Bound = Bound { classifier: None, bindings: BindingsId(0), feature: None };
@@ -62,7 +65,7 @@ pub(super) struct Part {
     pub count: u32,
     pub dimensions: Vec<u32>,
     /// One for all elements, or one for each.
-    kinds: Vec<(Option<ClassifierId>, Option<ShapeId>)>,
+    kinds: SmallVec<[(Option<ClassifierId>, Option<ShapeId>); 1]>,
 }
 
 impl Shape<'_> {
@@ -184,7 +187,7 @@ impl<'m> Builder<'m> {
         }
         let count = member.count_elements(&dimensions)?;
         let uses = if member.elements.is_empty() { std::slice::from_ref(&member.classifier) } else { &member.elements };
-        let bounds: Vec<_> =
+        let bounds: Bounds =
             uses.iter().flat_map(|used| self.resolve(used, within.classifier, &within.bindings)).collect();
         let feature = member.feature().map(|declared| {
             let is_group = bounds[0].classifier.is_some_and(|id| model[id].category == Category::FeatureGroup);
@@ -198,8 +201,9 @@ impl<'m> Builder<'m> {
         let nests = feature.is_none_or(|feature| feature.kind == FeatureKind::Group);
         // A part past the limits is about to be refused, so its elements are not told apart.
         let is_plain = model.sizing.is_empty() || u64::from(count) > MAX_FEATURES;
-        let outsides = if is_plain { vec![Outside::default()] } else { within.passed.to(model, id, &dimensions) };
-        let mut kinds = Vec::with_capacity(bounds.len());
+        let (plain, told) = ([Outside::default()], (!is_plain).then(|| within.passed.to(model, id, &dimensions)));
+        let outsides = told.as_deref().unwrap_or(&plain);
+        let mut kinds = SmallVec::new();
         let each = bounds.iter().cycle().zip(outsides.iter().cycle());
         for (&bound, outside) in each.take(bounds.len().max(outsides.len())) {
             kinds
@@ -228,18 +232,18 @@ impl<'m> Builder<'m> {
     }
 
     /// What a use stands for inside `within`: several things only through a prototype that is bound to a list.
-    fn resolve(&mut self, used: &Use, within: ClassifierId, bindings: &Bindings) -> Vec<Bound> {
+    fn resolve(&mut self, used: &Use, within: ClassifierId, bindings: &Bindings) -> Bounds {
         let mut own = self.bind(&used.bindings, within, bindings);
         let bare =
             |target| Bound { classifier: if let Target::Classifier(id) = target { Some(id) } else { None }, ..UNBOUND };
         let mut bounds = match used.target {
             Target::Prototype(key) => match bindings.iter().find(|(prototype, _)| *prototype == key) {
-                Some((_, actuals)) if !actuals.is_empty() => actuals.clone(),
-                _ => vec![
+                Some((_, actuals)) if !actuals.is_empty() => Bounds::from_slice(actuals),
+                _ => smallvec![
                     self.model.member_by_key(within, key).map_or(UNBOUND, |id| bare(self.model[id].classifier.target)),
                 ],
             },
-            target => vec![bare(target)],
+            target => smallvec![bare(target)],
         };
         if !own.is_empty() {
             own.extend(self.bindings[bounds[0].bindings.index()].iter().cloned());

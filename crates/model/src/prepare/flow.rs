@@ -94,11 +94,11 @@ pub(super) struct Flow {
 }
 
 impl Flow {
-    pub fn of(network: &Network, atoms: &[&Expr]) -> Self {
+    pub fn of(network: &Network, atoms: &[&Expr], most_depth: usize) -> Self {
         let mut flow = Self { is_control: vec![false; network.slots.len()], ..Self::default() };
         network.rules.iter().filter_map(Rule::location).for_each(|(slot, _)| flow.is_control[slot.index()] = true);
         network.slots.iter().for_each(|slot| _ = flow.add(Origin::Stored, slot.range, []));
-        let mut builder = Builder::new(network, &mut flow);
+        let mut builder = Builder::new(network, &mut flow, most_depth);
         network.rules.iter().for_each(|rule| builder.rule(rule));
         atoms.iter().chain([&&network.ended]).for_each(|atom| builder.test(atom));
         builder.start();

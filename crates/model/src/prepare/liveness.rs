@@ -63,10 +63,11 @@ struct Search<'a> {
     entering: FxHashMap<(SlotId, Option<i64>), Vec<Arrival>>,
     /// The rules, each with a control slot, whose moves say when they run.
     placed: FxHashSet<(usize, SlotId)>,
+    carries_left: usize,
 }
 
 impl Liveness {
-    pub fn of(network: &Network, flow: &Flow) -> Self {
+    pub fn of(network: &Network, flow: &Flow, carries: usize) -> Self {
         let found = Self {
             values: vec![false; flow.values.len()],
             slots: vec![Life::Never; network.slots.len()],
@@ -74,7 +75,7 @@ impl Liveness {
             at: FxHashMap::default(),
             exits: flow.rules.iter().map(|rule| vec![false; rule.exits.len()]).collect(),
         };
-        let mut search = Search::new(flow, found);
+        let mut search = Search::new(flow, found, carries);
         let kept = (0..network.slots.len()).filter(|&at| flow.is_control[at] || !network.slots[at].forgettable);
         search.pending.extend(kept.map(|at| Fact::Slot(SlotId::at(at), None)));
         while let Some(fact) = search.pending.pop() {
@@ -92,7 +93,7 @@ impl Liveness {
 }
 
 impl<'a> Search<'a> {
-    fn new(flow: &'a Flow, found: Liveness) -> Self {
+    fn new(flow: &'a Flow, found: Liveness, carries_left: usize) -> Self {
         let writes =
             |(effects, rule): (&'a RuleFlow, u32)| effects.exits.iter().map(move |exit| (exit.0.index(), rule));
         let writers = Lists::new(found.slots.len(), flow.rules.iter().zip(0..).flat_map(writes));
@@ -106,7 +107,7 @@ impl<'a> Search<'a> {
         let placed = found.moves.iter().filter(|step| step.source != Source::Anywhere);
         let placed = placed.map(|step| (step.rule, step.control)).collect();
         let pending = flow.observed.iter().map(|&(value, _)| Fact::Value(value)).collect();
-        Self { flow, found, pending, writers, entering, placed }
+        Self { flow, found, pending, writers, entering, placed, carries_left }
     }
 
     fn value(&mut self, id: ValueId) {
@@ -117,7 +118,10 @@ impl<'a> Search<'a> {
             (Origin::Entry(location), Some(slot)) => {
                 self.pending.push(Fact::Slot(slot, location.map(|at| self.flow.locations[at.index()])));
             }
-            _ => self.pending.extend(self.flow.inputs(id).iter().map(|&(input, _)| Fact::Value(input))),
+            _ => {
+                let inputs = self.flow.inputs(id).iter().filter(|(input, _)| !self.found.values[input.index()]);
+                self.pending.extend(inputs.map(|&(input, _)| Fact::Value(input)));
+            }
         }
     }
 
@@ -125,6 +129,7 @@ impl<'a> Search<'a> {
     fn slot(&mut self, slot: SlotId, location: Option<Location>) {
         let before = self.found.slots[slot.index()];
         let after = match (before, location) {
+            _ if self.carries_left == 0 => Life::Always,
             (Life::Never, Some((control, _))) => Life::Under(control),
             (Life::Under(owner), Some((control, _))) if owner == control => before,
             _ => Life::Always,
@@ -152,6 +157,7 @@ impl<'a> Search<'a> {
     fn go_back(&mut self, slot: SlotId, control: SlotId, target: Option<i64>) {
         for at in 0..self.entering.get(&(control, target)).map_or(0, Vec::len) {
             let (rule, source) = self.entering[&(control, target)][at];
+            self.carries_left = self.carries_left.saturating_sub(1);
             match source {
                 _ if self.exit(rule, slot) => {}
                 Source::Start => {}

@@ -30,21 +30,33 @@ pub struct Focus<'a> {
 /// The most values of one free value that are tried whole, unasked.
 const WHOLE: u64 = 1024;
 
+/// Where precision gives way, so that the work grows no faster than the network.
+#[derive(Clone, Copy)]
+struct Effort {
+    whole: u64,
+    /// Under more nested branches than this, a write is taken to leave the old value possible.
+    depth: usize,
+    /// How often live slots may be carried back over moves, for each value of the flow. The rest are live always.
+    carries: f64,
+}
+
+const EFFORT: Effort = Effort { whole: WHOLE, depth: 100, carries: 64.0 };
+
 impl Network {
     /// Afterwards no choice is [`crate::Choices::Free`]. One that no longer covers every case has a mark of kind
     /// [`crate::MarkKind::Sampled`] before it.
     pub fn prepare(&mut self, focus: Focus<'_>) {
-        prepare(self, focus, WHOLE);
+        prepare(self, focus, EFFORT);
     }
 }
 
-fn prepare(network: &mut Network, focus: Focus<'_>, whole: u64) {
+fn prepare(network: &mut Network, focus: Focus<'_>, effort: Effort) {
     if network.free_values.is_empty() && network.slots.iter().all(|slot| !slot.forgettable) {
         return;
     }
-    let flow = flow::Flow::of(network, focus.atoms);
-    let liveness = liveness::Liveness::of(network, &flow);
-    free::represent(network, &flow, &liveness, focus.narrowed, whole);
+    let flow = flow::Flow::of(network, focus.atoms, effort.depth);
+    let liveness = liveness::Liveness::of(network, &flow, (effort.carries * flow.values.len() as f64) as usize);
+    free::represent(network, &flow, &liveness, focus.narrowed, effort.whole);
     residues::insert(network, &flow, &liveness);
     forget::insert(network, &flow, &liveness);
 }

@@ -5,7 +5,7 @@ mod random;
 use std::collections::{BTreeSet, HashMap};
 use std::ops::ControlFlow;
 
-use super::{Focus, prepare};
+use super::{EFFORT, Effort, Focus, prepare};
 use crate::BinaryOp::*;
 use crate::*;
 
@@ -76,7 +76,10 @@ fn preparing_keeps_every_verdict() {
     for seed in 0..4000 {
         let (network, atom) = random::network(seed);
         let mut prepared = network.clone();
-        prepare(&mut prepared, Focus { atoms: &[&atom], narrowed: &[] }, if seed % 4 == 0 { 2 } else { 8 });
+        let whole = if seed % 4 == 0 { 2 } else { 8 };
+        let least = Effort { whole, depth: seed as usize % 2, carries: (seed % 7) as f64 / 100.0 };
+        let effort = if seed % 3 == 0 { least } else { Effort { whole, ..EFFORT } };
+        prepare(&mut prepared, Focus { atoms: &[&atom], narrowed: &[] }, effort);
         let (before, after) = (explore(&network), explore(&prepared));
         assert!(after.is_sampled || are_bisimilar([&before, &after], &atom), "seed {seed}");
         smaller += usize::from(after.states.len() < before.states.len());

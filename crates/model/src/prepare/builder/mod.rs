@@ -1,10 +1,12 @@
 //! Follows each rule from its guard to its end, and adds its values to a flow.
 
+mod expressions;
+
 use rustc_hash::FxHashMap;
 
-use super::cases::{Cases, result_range};
+use super::cases::Cases;
 use super::flow::{Flow, Input, Location, LocationId, Origin, RuleFlow, Use, ValueId};
-use crate::{BinaryOp, Choices, Expr, LocalId, Network, Place, Range, Rule, SlotId, Stmt, UnaryOp, interval};
+use crate::{BinaryOp, Choices, Expr, LocalId, Network, Place, Range, Rule, SlotId, Stmt};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Variable {
@@ -32,12 +34,15 @@ pub(super) struct Builder<'a> {
     /// The conditions that decide whether the code at hand runs, and how many of them are observed already.
     context: Vec<ValueId>,
     observed_context: usize,
+    most_depth: usize,
+    /// Past that depth, it stands for the rest of the context. Branches are then followed one after the other.
+    predicate: Option<ValueId>,
     choices: Vec<(ValueId, Choices)>,
     cases: Cases,
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(network: &'a Network, flow: &'a mut Flow) -> Self {
+    pub fn new(network: &'a Network, flow: &'a mut Flow, most_depth: usize) -> Self {
         let locals = network.rules.iter().fold(network.start.locals, |most, rule| most.max(rule.locals));
         Self {
             network,
@@ -50,6 +55,8 @@ impl<'a> Builder<'a> {
             undo: Vec::new(),
             context: Vec::new(),
             observed_context: 0,
+            most_depth,
+            predicate: None,
             choices: Vec::new(),
             cases: Cases::default(),
         }
@@ -95,7 +102,15 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn write(&mut self, variable: Variable, value: ValueId) {
+    fn write(&mut self, variable: Variable, mut value: ValueId) {
+        if let Some(predicate) = self.predicate {
+            let old = self.read(variable);
+            value = self.flow.one_of(Origin::Copy, &[old, value], (predicate, Use::Truth));
+        }
+        self.set(variable, value);
+    }
+
+    fn set(&mut self, variable: Variable, value: ValueId) {
         let old = self.written(variable).replace(value);
         self.undo.push((variable, old));
     }
@@ -131,96 +146,6 @@ impl<'a> Builder<'a> {
         self.check(index, all);
         let named = all.meet(self.flow.value(index).range).unwrap_or(all);
         ((index, Use::Index(len)), (named.lo..=named.hi).map(move |at| Variable::Slot(SlotId(first.0 + at as u32))))
-    }
-
-    fn expr(&mut self, expr: &Expr) -> ValueId {
-        match expr {
-            Expr::Const(value) => self.flow.constant(*value),
-            Expr::Slot(slot) => self.read(Variable::Slot(*slot)),
-            Expr::Local(local) => self.read(Variable::Local(*local)),
-            Expr::Element { first, len, index } => {
-                let (index, elements) = self.index(*first, *len, index);
-                let elements: Vec<_> = elements.map(|element| self.read(element)).collect();
-                self.flow.one_of(Origin::Copy, &elements, index)
-            }
-            Expr::Unary(UnaryOp::Not, a) => {
-                let (a, zero) = (self.expr(a), self.flow.constant(0));
-                self.binary(BinaryOp::Eq, a, zero)
-            }
-            Expr::Unary(op, a) => {
-                let a = self.expr(a);
-                self.flow.fold(Origin::Computed, interval::unary(*op, self.flow.value(a).range), [(a, Use::Unary(*op))])
-            }
-            Expr::Binary(op, a, b) => {
-                let (a, b) = (self.expr(a), self.expr(b));
-                self.binary(*op, a, b)
-            }
-            Expr::And(parts) => self.junction(parts, Origin::All),
-            Expr::Or(parts) => self.junction(parts, Origin::Any),
-            Expr::If(condition, then, otherwise) => {
-                let condition = self.expr(condition);
-                self.context.push(condition);
-                let both = [self.expr(then), self.expr(otherwise)];
-                self.leave(self.context.len() - 1);
-                self.select(condition, both)
-            }
-            Expr::Within { value, range, .. } => {
-                let value = self.expr(value);
-                self.check(value, *range);
-                let before = self.flow.value(value).range;
-                let passing = range.meet(before).unwrap_or(*range);
-                if passing == before { value } else { self.flow.fold(Origin::Copy, passing, [(value, Use::Copy)]) }
-            }
-        }
-    }
-
-    fn junction(&mut self, parts: &[Expr], origin: Origin) -> ValueId {
-        let (depth, outer) = (self.context.len(), self.location);
-        let goes_on = if origin == Origin::All { BinaryOp::Eq } else { BinaryOp::Ne };
-        for part in parts {
-            let value = self.expr(part);
-            self.context.push(value);
-            // A rule without a location, such as the passing of time, may test each component's in turn.
-            if self.location.is_none() {
-                let tested = self.flow.location(part, goes_on);
-                self.arrive(tested.filter(|(control, _)| self.written[control.index()].is_none()));
-            }
-        }
-        let value = self.flow.add(origin, Range::BOOL, self.context[depth..].iter().map(|&part| (part, Use::Truth)));
-        self.leave(depth);
-        self.location = outer;
-        value
-    }
-
-    /// A result past 64 bits is a limit of ours and no error of the model, so it alone keeps no value alive.
-    fn binary(&mut self, op: BinaryOp, a: ValueId, b: ValueId) -> ValueId {
-        let (left, right) = (self.flow.value(a).range, self.flow.value(b).range);
-        let result = *self.results.entry((op, a, b)).or_insert_with(|| {
-            let uses = [(a, b, true), (b, a, false)];
-            let inputs = uses.map(|(input, other, is_left)| (input, Use::Binary { op, other, is_left }));
-            self.flow.fold(Origin::Computed, result_range(op, left, right), inputs)
-        });
-        match op {
-            BinaryOp::Div | BinaryOp::Rem | BinaryOp::Mod | BinaryOp::FloatDiv if right.contains(0) => {
-                self.observe(Some((b, Use::Truth)));
-            }
-            BinaryOp::Pow | BinaryOp::ShiftRight => self.check(b, Range::new(0, i64::MAX)),
-            BinaryOp::FloatPow => self.observe(Some((result, Use::Truth))),
-            _ => {}
-        }
-        result
-    }
-
-    fn select(&mut self, condition: ValueId, both @ [then, otherwise]: [ValueId; 2]) -> ValueId {
-        for (one, other, is_other_then) in [(then, otherwise, false), (otherwise, then, true)] {
-            if let Some(constant) = self.flow.as_constant(one)
-                && self.flow.value(other).origin == Origin::Select
-                && !self.cases.may_differ(self.flow, other, constant, (condition, is_other_then))
-            {
-                return one;
-            }
-        }
-        self.flow.one_of(Origin::Select, &both, (condition, Use::Truth))
     }
 
     fn block(&mut self, statements: &[Stmt]) {
@@ -305,6 +230,14 @@ impl<'a> Builder<'a> {
             return;
         }
         self.context.push(condition);
+        if self.context.len() > self.most_depth {
+            let outer = self.predicate;
+            let inputs = outer.into_iter().chain([condition]).map(|condition| (condition, Use::Truth));
+            self.predicate = Some(self.flow.add(Origin::Computed, Range::BOOL, inputs));
+            arms.into_iter().for_each(|arm| self.block(arm));
+            self.predicate = outer;
+            return self.leave(self.context.len() - 1);
+        }
         let mut arms = arms.map(|arm| self.aside(arm).into_iter().peekable());
         self.leave(self.context.len() - 1);
         while let Some(variable) = arms.iter_mut().filter_map(|arm| Some(arm.peek()?.0)).min() {
@@ -326,7 +259,7 @@ impl<'a> Builder<'a> {
         for variable in changing {
             let before = self.read(variable);
             let head = self.flow.open_loop(before);
-            self.write(variable, head);
+            self.set(variable, head);
         }
         // The loop may never end, so its condition is observed, and the body needs no context of its own.
         self.test(condition);
