@@ -1,5 +1,6 @@
 //! The `archcheck` binary, used as people and scripts use it.
 
+mod arch;
 mod contract_cache;
 mod contracts;
 #[cfg(unix)]

@@ -64,6 +64,9 @@ impl<'a> Elaborator<'a, '_> {
             syntax::Body::Automaton { automaton, shared } => {
                 Some(Body::Automaton { automaton: automaton.clone(), shared: shared.clone() })
             }
+            syntax::Body::Import(_, supplied) => {
+                supplied.get().map(|automaton| Body::Automaton { automaton: automaton.clone(), shared: Vec::new() })
+            }
             syntax::Body::Protocol(_) => {
                 Some(Body::Automaton { automaton: self.protocol(root.declaration)?, shared: Vec::new() })
             }

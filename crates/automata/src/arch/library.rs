@@ -5,8 +5,10 @@ use base::{Diagnostic, FileId, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::errors::{listed, too_deep};
-use super::syntax::{self, Body, Declaration, Number, Property, Reference, Sync, System};
+use super::names::report_repeats;
+use super::syntax::{self, Body, Declaration, Number, Property, Reference};
 use super::{Errors, Failure, Name};
+use crate::Automaton;
 
 #[derive(Default)]
 pub struct Library {
@@ -27,15 +29,30 @@ pub struct Root {
     pub(super) arguments: Vec<i64>,
 }
 
-impl Library {
-    /// Reads files whose declarations may use each other's. After errors the result serves only to find more.
-    pub fn read<'t>(files: impl IntoIterator<Item = (FileId, &'t str)>, diagnostics: &mut Vec<Diagnostic>) -> Self {
-        let (mut library, earlier) = (Self::default(), diagnostics.len());
-        for (file, text) in files {
-            let file = syntax::parse(file, text, diagnostics);
-            library.declarations.extend(file.declarations);
-            library.properties.extend(file.properties);
-        }
+/// Collects files whose declarations may use each other's.
+#[derive(Default)]
+pub struct Reader(Library);
+
+impl Reader {
+    /// Gives the paths of the `.arch` files that this one imports.
+    pub fn add(&mut self, file: FileId, text: &str, diagnostics: &mut Vec<Diagnostic>) -> Vec<Name> {
+        let earlier = diagnostics.len();
+        let file = syntax::parse(file, text, diagnostics);
+        self.0.declarations.extend(file.declarations);
+        self.0.properties.extend(file.properties);
+        self.0.has_errors |= diagnostics[earlier..].iter().any(Diagnostic::is_error);
+        file.includes
+    }
+
+    /// Reports a file that cannot be added.
+    pub fn refuse(&mut self, error: Diagnostic, diagnostics: &mut Vec<Diagnostic>) {
+        diagnostics.push(error);
+        self.0.has_errors = true;
+    }
+
+    /// After errors the result serves only to find more.
+    pub fn finish(self, diagnostics: &mut Vec<Diagnostic>) -> Library {
+        let Self(mut library) = self;
         let mut errors = Errors::new(diagnostics);
         report_repeats("declaration", library.declarations.iter().map(|one| &one.name), &mut errors);
         report_repeats("property", library.properties.iter().map(|one| &one.name), &mut errors);
@@ -43,13 +60,22 @@ impl Library {
         library.by_name = named.collect();
         for at in 0..library.declarations.len() {
             let before = errors.count();
-            let uses = library.check(&library.declarations[at], &mut errors);
-            library.uses.push(uses);
+            library.declarations[at].check_names(&mut errors);
             library.declarations[at].is_damaged |= errors.count() > before;
+            library.uses.push(library.used_by(&library.declarations[at], &mut errors));
         }
         library.find_endless(&mut errors);
-        library.has_errors = diagnostics[earlier..].iter().any(Diagnostic::is_error);
+        library.has_errors |= errors.count() > 0;
         library
+    }
+}
+
+impl Library {
+    /// Reads one file that imports no other.
+    pub fn read(file: FileId, text: &str, diagnostics: &mut Vec<Diagnostic>) -> Self {
+        let mut reader = Reader::default();
+        reader.add(file, text, diagnostics);
+        reader.finish(diagnostics)
     }
 
     pub fn has_errors(&self) -> bool {
@@ -68,18 +94,9 @@ impl Library {
         self.declarations.iter().map(|declaration| declaration.name.text.as_str())
     }
 
-    /// Gives the declarations that this one uses.
-    fn check(&self, declaration: &Declaration, errors: &mut Errors<'_>) -> Vec<(usize, Option<Span>)> {
+    fn used_by(&self, declaration: &Declaration, errors: &mut Errors<'_>) -> Vec<(usize, Option<Span>)> {
         let mut uses = Vec::new();
-        report_repeats("parameter", declaration.parameters.iter().map(|(name, _)| name), errors);
-        report_repeats("property", declaration.properties.iter().map(|one| &one.name), errors);
-        let mut variables = Vec::new();
-        for (name, default) in &declaration.parameters {
-            check_numbers(default, &variables, errors);
-            variables.push(name.text.as_str());
-        }
-        for Reference { name, arguments } in declaration.references() {
-            check_numbers(arguments.iter().map(|(_, number)| number), &variables, errors);
+        for Reference { name, .. } in declaration.references() {
             match self.find(&name.text) {
                 Some(used) => uses.push((used, name.span)),
                 None => {
@@ -88,14 +105,24 @@ impl Library {
                 }
             }
         }
-        match &declaration.body {
-            Body::System(system) => check_system(system, variables, errors),
-            Body::Protocol(term) => {
-                term.bare_names(&mut |name, span| uses.extend(self.find_protocol(name).map(|used| (used, Some(span)))));
-            }
-            _ => {}
+        if let Body::Protocol(term) = &declaration.body {
+            term.bare_names(&mut |name, span| uses.extend(self.find_protocol(name).map(|used| (used, Some(span)))));
         }
         uses
+    }
+
+    /// Asks `open` for each automaton that the root imports, by its path, unless it has been given before.
+    pub fn import(&self, root: &Root, mut open: impl FnMut(&Name) -> Option<Automaton>) {
+        let (mut pending, mut seen) = (vec![root.declaration], FxHashSet::default());
+        while let Some(at) = pending.pop() {
+            pending.extend(self.uses[at].iter().map(|&(used, _)| used).filter(|&used| seen.insert(used)));
+            if let Body::Import(path, known) = &self.declarations[at].body
+                && known.get().is_none()
+                && let Some(automaton) = open(path)
+            {
+                known.get_or_init(|| automaton.into());
+            }
+        }
     }
 
     fn find_endless(&mut self, errors: &mut Errors<'_>) {
@@ -126,10 +153,12 @@ impl Library {
         }
     }
 
-    /// The declarations that are part of no other.
+    /// The systems that are part of no other, or with no such system the automata that are.
     fn tops(&self) -> Vec<usize> {
         let used: FxHashSet<_> = self.uses.iter().flatten().map(|&(used, _)| used).collect();
-        (0..self.declarations.len()).filter(|at| !used.contains(at)).collect()
+        let is_system = |&at: &usize| matches!(self.declarations[at].body, Body::System(_) | Body::Alias { .. });
+        let (systems, others): (Vec<_>, _) = (0..self.uses.len()).filter(|at| !used.contains(at)).partition(is_system);
+        if systems.is_empty() { others } else { systems }
     }
 
     /// The declaration that `written` names, as in `Shop` or `Ring(8)`, or else the only one that is part of no other.
@@ -230,48 +259,5 @@ impl Library {
 
     pub fn all_properties(&self) -> impl Iterator<Item = &Property> {
         self.declarations.iter().flat_map(|declaration| &declaration.properties).chain(&self.properties)
-    }
-}
-
-fn report_repeats<'a>(what: &str, names: impl Iterator<Item = &'a Name>, errors: &mut Errors<'_>) {
-    let mut seen = FxHashSet::default();
-    for name in names.filter(|name| !seen.insert(&name.text)) {
-        errors.error(format!("there is another {what} named `{}`", name.text), name.span, "rename one of them");
-    }
-}
-
-fn check_numbers<'a>(numbers: impl IntoIterator<Item = &'a Number>, variables: &[&str], errors: &mut Errors<'_>) {
-    for Name { text, span } in numbers.into_iter().flat_map(Number::variables) {
-        let message = || format!("there is no parameter or index `{text}`");
-        if variables.contains(&text.as_str()) {
-            continue;
-        } else if base::nearest(text, variables).is_some_and(|near| near.len() > 1 || near.eq_ignore_ascii_case(text)) {
-            errors.unknown(message(), (text, *span), variables);
-        } else {
-            let help = format!("declare it with `system Name({text} = 3)`, or end a link with `for {text} in 0..2`");
-            errors.error(message(), *span, help);
-        }
-    }
-}
-
-fn check_system<'a>(system: &'a System, mut variables: Vec<&'a str>, errors: &mut Errors<'_>) {
-    report_repeats("part", system.parts.iter().map(|part| &part.name), errors);
-    check_numbers(system.parts.iter().flat_map(|part| &part.size), &variables, errors);
-    if let Some((Sync::Buffered(capacity), _)) = &system.sync {
-        check_numbers([capacity], &variables, errors);
-    }
-    let parameters = variables.len();
-    for link in &system.links {
-        for repetition in &link.loops {
-            check_numbers([&repetition.first, &repetition.last], &variables, errors);
-            variables.push(&repetition.index.text);
-        }
-        let mut check_path = |path: &syntax::Path| {
-            check_numbers(path.pieces.iter().flat_map(|(_, index)| index), &variables, errors);
-            Some(())
-        };
-        link.receiver.iter().chain([&link.part]).for_each(|path| _ = check_path(path));
-        link.when.iter().for_each(|when| _ = when.try_map(&mut check_path));
-        variables.truncate(parameters);
     }
 }

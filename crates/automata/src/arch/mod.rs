@@ -9,6 +9,7 @@ mod hierarchy;
 mod library;
 mod lint;
 mod lower;
+mod names;
 mod protocol;
 mod syntax;
 mod write;
@@ -18,7 +19,7 @@ pub use hierarchy::{
     Bind, Body, Condition, Definition, DefinitionId, Exposure, Filter, Hierarchy, Label, Name, Part, Policy, System,
     Team,
 };
-pub use library::{Library, Root};
+pub use library::{Library, Reader, Root};
 pub use lower::{Outline, OutlinedPart};
 pub use syntax::{Parsed, Property, Tokens};
 pub use write::write;

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::syntax::Term;
 use super::{Errors, Failure, Name};
-use crate::{Action, ActionId, Automaton, Builder, Kind, Modality, StateId};
+use crate::{Action, ActionId, Automaton, Builder, Equivalence, Kind, Modality, StateId, minimize};
 
 /// The most transitions that building one protocol may take.
 const MAX_WORK: usize = 20_000_000;
@@ -178,8 +178,35 @@ impl Job<'_, '_> {
             at += 1;
         }
         builder.mark_initial(StateId(0));
-        Ok(builder.finish())
+        let deterministic = builder.finish();
+        Ok(renamed(&minimize(&deterministic, Equivalence::Strong, self.budget)?, &deterministic))
     }
+}
+
+/// Numbers the states of `minimal` from its start, and gives each transition the place of one in `written`.
+fn renamed(minimal: &Automaton, written: &Automaton) -> Automaton {
+    let mut builder = Builder::new(&written.name);
+    written.actions().iter().for_each(|action| _ = builder.action(action.clone()));
+    let mut numbers = vec![None; minimal.state_count()];
+    let mut pairs = vec![(minimal.initial_states()[0], StateId(0))];
+    numbers[pairs[0].0.index()] = Some(StateId(0));
+    while let Some(&(class, member)) = pairs.get(builder.state_count()) {
+        let state = builder.add_named_state(&format!("s{}", builder.state_count()));
+        if minimal.is_final(class) {
+            builder.mark_final(state);
+        }
+        // Both have the same actions in the same order.
+        for (merged, &edge) in minimal.edges(class).iter().zip(written.edges(member)) {
+            let target = *numbers[merged.target().index()].get_or_insert_with(|| {
+                pairs.push((merged.target(), edge.target()));
+                StateId::at(pairs.len() - 1)
+            });
+            builder.transition(state, edge.action(), edge.modality(), target);
+            written.edge_span(member, edge).into_iter().for_each(|span| builder.written_at(span));
+        }
+    }
+    builder.mark_initial(StateId(0));
+    builder.finish()
 }
 
 impl Graph {

@@ -1,24 +1,27 @@
 //! `.arch` files as models.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use automata::Automaton;
 use automata::arch::{Body, Failure, Hierarchy, Library, Outline, Property, Root};
 use base::Budget;
+use model::Network;
 
-use super::{Composed, Declared, Files, Model, Subject};
+use super::{Composed, Declared, Files, Model, Subject, imports};
 use crate::job::{Done, Halt};
 use crate::properties::one_line;
-use crate::{Architecture, Component, Connection, Execution, Feature, Finding, Report, Verdict};
+use crate::{Architecture, Component, Connection, Execution, Feature, Finding, Report, Search, Verdict};
 
 struct Arch {
     library: Library,
     root: Option<String>,
+    /// What the imported automata rest on.
+    assumptions: RefCell<Vec<String>>,
 }
 
 pub(super) fn read(Files { files, root }: Files, report: &mut Report) -> Done<Box<dyn Model>> {
-    let texts = files.iter().map(|&file| (file, &*report.sources.file(file).text));
-    Ok(Box::new(Arch { library: Library::read(texts, &mut report.diagnostics), root }))
+    Ok(Box::new(Arch { library: imports::read_all(files, report), root, assumptions: RefCell::default() }))
 }
 
 /// Goes on with the result of a stage. If a limit ended it, the report says `unknown`.
@@ -62,42 +65,70 @@ fn parse<'a>(properties: impl Iterator<Item = &'a Property>, report: &mut Report
 
 impl Arch {
     /// Reports the errors of every declaration.
-    fn check_all(&self, budget: &Budget, report: &mut Report) {
+    fn check_all(&self, report: &mut Report) {
+        let search = Search::default();
         parse(self.library.all_properties(), report);
         for root in self.library.all_roots(&mut report.diagnostics) {
-            if let Ok(hierarchy) = self.library.hierarchy(&root, budget, &mut report.diagnostics) {
-                _ = hierarchy.check(budget, &mut report.diagnostics);
+            if !self.library.has_errors() {
+                _ = self.supply(&root, &search, report);
+            }
+            if let Ok(hierarchy) = self.library.hierarchy(&root, &search.budget, &mut report.diagnostics) {
+                _ = hierarchy.check(&search.budget, &mut report.diagnostics);
             }
         }
     }
 
-    fn root(&self, budget: &Budget, report: &mut Report) -> Done<Root> {
+    fn root(&self, report: &mut Report) -> Done<Root> {
         if self.library.has_errors() {
-            self.check_all(budget, report);
+            self.check_all(report);
             return Err(Halt::Refused);
         }
         settle(self.library.root(self.root.as_deref(), &mut report.diagnostics), report)
     }
 
+    fn supply(&self, root: &Root, search: &Search, report: &mut Report) -> Done {
+        let mut outcome = Ok(());
+        self.library.import(root, |path| {
+            let (automaton, assumed) =
+                imports::automaton(path, search, report).map_err(|halt| outcome = Err(halt)).ok()?;
+            self.assumptions.borrow_mut().extend(assumed.iter().map(|one| format!("in `{}`, {one}", path.text)));
+            Some(automaton)
+        });
+        outcome
+    }
+
     fn elaborate(&self, root: &Root, budget: &Budget, report: &mut Report) -> Done<Hierarchy> {
-        settle(self.library.hierarchy(root, budget, &mut report.diagnostics), report)
+        self.supply(root, &Search { budget: budget.clone(), ..Search::default() }, report)?;
+        let hierarchy = settle(self.library.hierarchy(root, budget, &mut report.diagnostics), report)?;
+        report.root = Some(hierarchy[hierarchy.root()].name.clone());
+        report.assumptions = self.assumptions.borrow().clone();
+        Ok(hierarchy)
     }
 
     fn declared(&self, root: &Root, budget: &Budget, report: &mut Report) -> Done<Declared> {
         let formulas = parse(self.library.properties(root), report);
         let lowered = self.elaborate(root, budget, report)?.lower(budget, &mut report.diagnostics);
-        Ok(Declared { network: settle(lowered, report)?, formulas, ready: Vec::new() })
+        let network = Network { assumptions: report.assumptions.clone(), ..settle(lowered, report)? };
+        Ok(Declared { network, formulas, ready: Vec::new() })
     }
 }
 
 impl Model for Arch {
+    fn import(&self, search: &Search, report: &mut Report) -> Done {
+        self.supply(&self.root(report)?, search, report)
+    }
+
     fn lower(&self, budget: &Budget, report: &mut Report) -> Done<Declared> {
-        self.declared(&self.root(budget, report)?, budget, report)
+        self.declared(&self.root(report)?, budget, report)
+    }
+
+    fn may_have_properties(&self) -> bool {
+        self.library.all_properties().next().is_some()
     }
 
     fn automaton(&mut self, report: &mut Report) -> Done<Option<Automaton>> {
         let budget = Budget::default();
-        let hierarchy = self.elaborate(&self.root(&budget, report)?, &budget, report)?;
+        let hierarchy = self.elaborate(&self.root(report)?, &budget, report)?;
         let root = &hierarchy[hierarchy.root()];
         let Body::Automaton { automaton, .. } = &root.body else { return Ok(None) };
         let (automaton, name) = (automaton.clone(), root.name.clone());
@@ -110,7 +141,7 @@ impl Model for Arch {
     }
 
     fn hierarchy(&self, budget: &Budget, report: &mut Report) -> Done<Option<Composed>> {
-        let root = self.root(budget, report)?;
+        let root = self.root(report)?;
         let hierarchy = self.elaborate(&root, budget, report)?;
         settle(hierarchy.check(budget, &mut report.diagnostics), report)?;
         let text = |one: &Property| (one.name.text.clone(), one_line(report.sources.text(one.formula)));
@@ -119,21 +150,22 @@ impl Model for Arch {
 
     fn lint(&self, report: &mut Report) -> Done {
         let budget = Budget::default();
-        self.check_all(&budget, report);
+        self.check_all(report);
         self.library.warn(&mut report.diagnostics);
         report.stop_at_errors()?;
         let roots = match &self.root {
-            Some(_) => vec![self.root(&budget, report)?],
+            Some(_) => vec![self.root(report)?],
             None => self.library.roots_with_properties(),
         };
         for root in roots {
             Subject::of_declared(self.declared(&root, &budget, report)?, &Execution::default(), None, report);
         }
+        (report.root, report.assumptions) = Default::default();
         Ok(())
     }
 
     fn architecture(&self, report: &mut Report) -> Done<Architecture> {
         let budget = Budget::default();
-        architecture(&self.elaborate(&self.root(&budget, report)?, &budget, report)?, report)
+        architecture(&self.elaborate(&self.root(report)?, &budget, report)?, report)
     }
 }

@@ -5,9 +5,10 @@ pub(crate) mod aut;
 mod coin;
 mod dve;
 mod flatten;
+mod imports;
 mod subject;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use automata::Automaton;
 use automata::arch::Hierarchy;
@@ -16,7 +17,9 @@ use formats::{Monitor, Sign};
 use logic::Ctl;
 use model::Network;
 pub(crate) use subject::Subject;
+use walkdir::{DirEntry, WalkDir};
 
+use crate::finder::aadl_files;
 use crate::job::{Done, Halt};
 use crate::load::{Loaded, split_root, with_neighbour};
 use crate::{Architecture, Component, Input, Report, Search};
@@ -24,6 +27,11 @@ use crate::{Architecture, Component, Input, Report, Search};
 /// What a notation other than AADL has read.
 pub(crate) trait Model {
     fn lower(&self, budget: &Budget, report: &mut Report) -> Done<Declared>;
+
+    /// Explores the models that the root takes from other files. Left undone, it is done later with the defaults.
+    fn import(&self, _search: &Search, _report: &mut Report) -> Done {
+        Ok(())
+    }
 
     /// The root, if it is one automaton as it stands. Any other root is explored to become one.
     fn automaton(&mut self, _report: &mut Report) -> Done<Option<Automaton>> {
@@ -96,10 +104,25 @@ fn reader(path: &Path) -> Option<&'static (&'static str, Reader)> {
     READERS.iter().find(|(extension, _)| path.extension().is_some_and(|end| end.eq_ignore_ascii_case(extension)))
 }
 
+fn is_arch(path: &Path) -> bool {
+    reader(path).is_some_and(|(extension, _)| *extension == "arch")
+}
+
+/// A folder with no AADL in it stands for its `.arch` files, if it has any.
+fn files_of(path: &Path) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    if path.is_dir() && aadl_files(path, usize::MAX).flatten().next().is_none() {
+        let is_shown = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
+        let entries = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_shown);
+        files.extend(entries.flatten().map(DirEntry::into_path).filter(|file| is_arch(file) && file.is_file()));
+    }
+    if files.is_empty() { vec![path.into()] } else { files }
+}
+
 /// Gives nothing for AADL. `root` serves if the input names none.
 pub(crate) fn open_other(input: &Input, root: Option<&str>, report: &mut Report) -> Done<Option<Box<dyn Model>>> {
     let mut named = input.root.clone();
-    let paths: Vec<_> = input.paths.iter().map(|path| split_root(path, &mut named, report)).collect();
+    let paths: Vec<_> = input.paths.iter().flat_map(|path| files_of(split_root(path, &mut named, report))).collect();
     let Some((first, &(extension, read))) = paths.iter().find_map(|path| Some((path, reader(path)?))) else {
         return Ok(None);
     };
@@ -133,10 +156,11 @@ impl Opened {
 
     /// The model as one automaton. If a limit cuts that short, the report says `unknown` and the job ends.
     pub fn automaton(mut self, search: &Search, report: &mut Report) -> Done<Automaton> {
-        if let Self::Other(model) = &mut self
-            && let Some(automaton) = model.automaton(report)?
-        {
-            return Ok(automaton);
+        if let Self::Other(model) = &mut self {
+            model.import(search, report)?;
+            if let Some(automaton) = model.automaton(report)? {
+                return Ok(automaton);
+            }
         }
         flatten::flatten(&self.network(search, report)?, search, report)
     }

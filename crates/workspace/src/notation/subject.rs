@@ -8,7 +8,7 @@ use crate::bind::Bound;
 use crate::job::Done;
 use crate::lower::{self, Lowered};
 use crate::properties::{self, Written};
-use crate::{Execution, Report};
+use crate::{Execution, Report, Search};
 
 pub(crate) struct Subject {
     pub lowered: Lowered,
@@ -30,7 +30,13 @@ impl Opened {
     ) -> Done<Subject> {
         match self {
             Self::Aadl(loaded) => Subject::of_instance(&loaded.instance(report)?, execution, asked, report),
-            Self::Other(model) => Ok(Subject::of_declared(model.lower(budget, report)?, execution, asked, report)),
+            Self::Other(model) => {
+                model.import(
+                    &Search { execution: execution.clone(), budget: budget.clone(), ..<_>::default() },
+                    report,
+                )?;
+                Ok(Subject::of_declared(model.lower(budget, report)?, execution, asked, report))
+            }
         }
     }
 }

@@ -137,6 +137,9 @@ impl Linker<'_, '_, '_> {
             (self.find(&bind.sender), self.find(&bind.receiver), self.condition(&bind.when));
         for action in &bind.actions {
             let outputs = self.wanted(&bind.sender, &senders, action, &[Kind::Output]);
+            if outputs.is_empty() && !senders.is_empty() {
+                continue;
+            }
             let inputs = self.wanted(&bind.receiver, &receivers, action, &[Kind::Input]);
             self.composer.spend(self.system, outputs.len() as u64 * inputs.len() as u64)?;
             // An array that is bound to itself may have just one element.

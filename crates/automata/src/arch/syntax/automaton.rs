@@ -13,6 +13,17 @@ use crate::{Action, ActionId, Automaton, Builder, Kind, Modality, StateId};
 const SIGNATURES: [(&str, Kind); 3] = [("in", Kind::Input), ("out", Kind::Output), ("internal", Kind::Internal)];
 const KEYWORDS: [&str; 7] = ["in", "out", "internal", "initial", "final", "state", "property"];
 
+/// What other languages call them.
+const SYNONYMS: [(&str, &str); 7] = [
+    ("init", "initial"),
+    ("start", "initial"),
+    ("input", "in"),
+    ("inputs", "in"),
+    ("output", "out"),
+    ("outputs", "out"),
+    ("accept", "final"),
+];
+
 struct Reader<'t> {
     builder: Builder,
     states: FxHashMap<Cow<'t, str>, StateId>,
@@ -93,12 +104,17 @@ impl<'t> Reader<'t> {
     fn line(&mut self, tokens: &mut Tokens<'t, '_>) -> Parsed {
         let keyword = tokens.peek();
         let follower = tokens.spelling(tokens.next);
-        if follower == "->" || !(KEYWORDS.contains(&keyword) || tokens.is_before_name()) {
+        if follower == "->" {
             return self.transition(tokens);
         }
         if !KEYWORDS.contains(&keyword) {
-            let words = if keyword == "init" || keyword == "start" { "`initial`" } else { "a transition or a keyword" };
-            return Err(tokens.expected(words, &KEYWORDS));
+            let synonym = SYNONYMS.iter().find(|(other, _)| *other == keyword).map(|(_, meant)| meant);
+            let Some(meant) = synonym.or_else(|| base::nearest(keyword, &KEYWORDS)).filter(|_| tokens.is_before_name())
+            else {
+                return self.transition(tokens);
+            };
+            let message = format!("expected a transition or a keyword, found `{keyword}`");
+            return Err(tokens.errors.error(message, tokens.span(), format!("did you mean `{meant}`?")));
         }
         tokens.advance();
         if let Some(&(_, kind)) = SIGNATURES.iter().find(|(word, _)| *word == keyword) {

@@ -8,7 +8,7 @@ use super::lexer::{self, Kind};
 use super::{Body, Declaration, File, Parsed, Property, System, Term, Tokens};
 use crate::arch::Name;
 
-const DECLARATIONS: [&str; 4] = ["automaton", "system", "protocol", "property"];
+const DECLARATIONS: [&str; 5] = ["automaton", "system", "protocol", "property", "import"];
 
 /// The words that start a line of a block.
 const LINES: [&str; 9] = ["in", "out", "internal", "initial", "final", "state", "bind", "expose", "sync"];
@@ -67,6 +67,9 @@ impl<'t> Tokens<'t, '_> {
         if self.peek() == "property" {
             return self.property().map(|property| file.properties.push(property));
         }
+        if self.eat("import") {
+            return self.import(file);
+        }
         let mut keyword = self.peek();
         if !DECLARATIONS.contains(&keyword) {
             let failure = self.expected("`automaton`, `system`, `protocol` or `property`", &DECLARATIONS);
@@ -86,6 +89,23 @@ impl<'t> Tokens<'t, '_> {
         let is_damaged = self.errors.count() > errors;
         file.declarations.push(Declaration { name, parameters, body: body.unwrap_or(blank), properties, is_damaged });
         outcome
+    }
+
+    fn import(&mut self, file: &mut File) -> Parsed {
+        if self.current.kind != Kind::Quoted {
+            return Err(self.missing("a path in quotes", "write `import \"parts.arch\"`"));
+        }
+        // A path has no escapes, since it may have backslashes.
+        let path = Name::at(self.peek().trim_matches('"'), self.span());
+        self.advance();
+        if self.eat("as") {
+            let (name, body) = (self.name_in_line("a name")?, Body::Import(path, <_>::default()));
+            let (parameters, properties, is_damaged) = Default::default();
+            file.declarations.push(Declaration { name, parameters, body, properties, is_damaged });
+        } else {
+            file.includes.push(path);
+        }
+        Ok(())
     }
 
     /// `{`, lines and `}`.

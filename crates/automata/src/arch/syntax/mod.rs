@@ -8,7 +8,7 @@ mod protocol;
 mod system;
 mod tokens;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use base::Span;
 pub(super) use file::parse;
@@ -24,6 +24,8 @@ pub(super) struct File {
     pub declarations: Vec<Declaration>,
     /// Those outside every declaration.
     pub properties: Vec<Property>,
+    /// The paths of other `.arch` files.
+    pub includes: Vec<Name>,
 }
 
 pub(super) struct Declaration {
@@ -42,6 +44,8 @@ pub(super) enum Body {
         shared: Vec<String>,
     },
     Protocol(Term),
+    /// `import "path" as Name`, and the automaton once it is supplied.
+    Import(Name, OnceLock<Arc<Automaton>>),
     System(System),
     /// `system A = B(3)` or `system A = primitive B`.
     Alias {
