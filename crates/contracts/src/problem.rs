@@ -43,6 +43,8 @@ pub(crate) struct Signal {
     pub driver: Option<usize>,
     /// The path of its port, if that is a destination with no source.
     pub unconnected: Option<String>,
+    /// It comes from inside the composite, and no guarantee of its sender speaks of it.
+    pub is_unpromised: bool,
 }
 
 #[derive(Default)]

@@ -59,6 +59,10 @@ impl<'a, 'm> Binder<'a, 'm> {
             assumption: self.clauses(id, &ports, Role::Assumption, &contract.assumption),
             guarantee: self.clauses(id, &ports, Role::Guarantee, &contract.guarantee),
         };
+        for atom in part.guarantee.iter().flat_map(|clause| self.problem.formulas.atoms(clause.formula)) {
+            let signal = &mut self.problem.signals[atom.index()];
+            signal.is_unpromised &= signal.driver != Some(self.problem.parts.len());
+        }
         self.problem.parts.push(part);
     }
 
@@ -131,6 +135,7 @@ impl<'a, 'm> Binder<'a, 'm> {
             name: crate::problem::port_label(is_input, &path, signal),
             driver: self.part_at.get(&owner).copied().filter(|_| !is_input),
             unconnected: (self.wiring.has_structure && is_destination && !is_fed).then_some(path),
+            is_unpromised: owner != self.scope && !is_input,
         });
         self.atoms.insert(place, atom);
         atom
@@ -189,7 +194,7 @@ impl<'a, 'm> Binder<'a, 'm> {
         let (mut earlier, mut rules) = (Ltl::FALSE, Vec::new());
         for name in names {
             let label = format!("mode {path}{}{name}", if path.is_empty() { "" } else { "." });
-            let mode = self.add_signal(Signal { name: label, driver: None, unconnected: None });
+            let mode = self.add_signal(Signal { name: label, driver: None, unconnected: None, is_unpromised: false });
             self.modes.insert(key(name), mode);
             rules.push(self.problem.formulas.implies(mode, !earlier));
             earlier = self.problem.formulas.or([earlier, mode]);

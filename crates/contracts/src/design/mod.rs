@@ -1,6 +1,7 @@
 //! From a model to its obligations.
 
 mod binder;
+mod bundles;
 mod plan;
 mod ports;
 mod units;

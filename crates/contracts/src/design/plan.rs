@@ -207,6 +207,17 @@ impl<'a, 'm> Planner<'a, 'm, '_> {
             return;
         }
         let (instance, _) = self.place(subject.unit);
+        for id in &wiring.parts {
+            self.errors.extend(self.design.trees[subject.unit.tree].bundles.get(id).map(|&connection| {
+                let error = Diagnostic::error(format!(
+                    "two arrays are paired through one port of `{}`, which has a contract",
+                    instance.name(*id)
+                ));
+                error
+                    .at(instance.model[connection].span)
+                    .help("make the port an array too, so that a contract can tell the elements apart")
+            }));
+        }
         let parts: Vec<_> = wiring.parts.iter().filter_map(|&id| Some((id, self.contract_of(subject, id)?))).collect();
         let mut binder = self.binder(subject, wiring);
         binder.give(Role::Assumption, contract.map_or(&[], |contract| &contract.assumption));

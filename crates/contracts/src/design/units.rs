@@ -1,7 +1,7 @@
 //! The components that are to be verified. Instances that cannot differ in any obligation are verified once.
 
 use aadl::behavior::{Pace, Protocol};
-use aadl::{ClassifierId, ComponentId, Connection, Element, Instance, MemberKind, Model, Segment, Value};
+use aadl::{ClassifierId, ComponentId, Connection, Element, Instance, MemberId, MemberKind, Model, Segment, Value};
 use base::Diagnostic;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -45,6 +45,7 @@ pub(crate) struct Tree<'m> {
     rhythms: Vec<Rhythm>,
     paces: FxHashMap<ComponentId, Pace>,
     delayed: FxHashSet<Segment>,
+    pub bundles: FxHashMap<ComponentId, MemberId>,
 }
 
 pub(crate) type Rhythm = [Option<ComponentId>; 2];
@@ -72,7 +73,15 @@ impl<'m> Tree<'m> {
         let delayed = instance.connections.iter().filter(|connection| is_delayed(&instance, connection));
         let delayed = delayed.flat_map(|connection| &connection.segments).copied().collect();
         let rhythms = instance.components().map(|id| [has_annex[id.index()].then_some(id), None]).collect();
-        let mut tree = Self { instance, is_only_inherited, has_annex, rhythms, paces, delayed };
+        let mut tree = Self {
+            bundles: super::bundles::find(&instance),
+            instance,
+            is_only_inherited,
+            has_annex,
+            rhythms,
+            paces,
+            delayed,
+        };
         for id in tree.instance.components().rev() {
             if let Some(parent) = tree.instance[id].parent {
                 tree.rhythms[parent.index()] = tree.join(tree.rhythms[parent.index()], id);
@@ -180,7 +189,14 @@ pub(crate) fn units(trees: &[Tree<'_>]) -> Vec<Unit> {
             delayed.sort_unstable();
             let parts: Vec<usize> = component.children().map(|part| kind_of[part.index()]).collect();
             let ports = leaves(instance, id).into_iter().map(|id| (instance[id].feature, instance[id].classifier));
-            let key = (component.classifier, setting, delayed, parts, ports.collect::<Vec<_>>());
+            let key = (
+                component.classifier,
+                tree.bundles.contains_key(&id),
+                setting,
+                delayed,
+                parts,
+                ports.collect::<Vec<_>>(),
+            );
             let fresh = kinds.len();
             kind_of[id.index()] = *kinds.entry(key).or_insert(fresh);
             if let Some(classifier) = component.classifier.filter(|_| kind_of[id.index()] == fresh) {

@@ -2,7 +2,7 @@
 
 use base::Diagnostic;
 use explicit::Verdict;
-use logic::Ltl;
+use logic::{Atom, Ltl};
 
 use super::counterexample::table;
 use super::{Teller, quote};
@@ -69,17 +69,24 @@ fn judge(obligation: &mut Obligation, problem: &Problem, (clauses, part): (&[Cla
         Outcome::Fails(word, shown) => {
             obligation.verdict = Verdict::Fails;
             obligation.evidence = Some(Evidence::Table(table(problem, (first, part), word, shown)));
-            let mut loose: Vec<_> =
-                shown.iter().filter_map(|atom| problem.signals[atom.index()].unconnected.as_deref()).collect();
-            loose.sort_unstable();
-            loose.dedup();
-            if !loose.is_empty() {
-                obligation
-                    .reasons
-                    .push(format!("nothing is connected to {}", some_of(loose.iter().copied(), loose.len())));
-            }
+            obligation.reasons.extend(hints(problem, (first, part), shown));
         }
     }
+}
+
+/// The likeliest causes of a failure: a port with no connection, and a signal of which its sender says nothing.
+fn hints(problem: &Problem, (clause, part): (&Clause, &str), shown: &[Atom]) -> impl Iterator<Item = String> + use<> {
+    let signal = |atom: &Atom| &problem.signals[atom.index()];
+    let loose = shown.iter().filter_map(|atom| signal(atom).unconnected.as_deref()).collect();
+    let atoms = problem.formulas.atoms(clause.formula);
+    let from_others = atoms.iter().map(signal).filter(|one| one.driver.is_none_or(|at| problem.parts[at].name != part));
+    let unpromised = from_others.filter(|one| one.is_unpromised).map(|one| &*one.name).collect();
+    let hint = |(mut names, words): (Vec<&str>, &str)| {
+        names.sort_unstable();
+        names.dedup();
+        (!names.is_empty()).then(|| format!("{words} {}", some_of(names.iter().copied(), names.len())))
+    };
+    [(loose, "nothing is connected to"), (unpromised, "no guarantee speaks of")].map(hint).into_iter().flatten()
 }
 
 fn conflict(obligation: &mut Obligation, problem: &Problem, members: &[Member], is_minimal: bool) {

@@ -130,7 +130,7 @@ impl Leaf {
         {
             return Search::Done(breaches);
         }
-        let options = match solver.budget(&key) {
+        let options = match solver.budget(&key, 1) {
             Ok(budget) => explicit::Options { threads: solver.threads, budget, ..explicit::Options::default() },
             Err(stop) => return Search::Stopped(stop),
         };

@@ -19,9 +19,11 @@ pub(super) const LOCAL: [usize; 2] = [4, 16];
 /// A counterexample with more signals is shown only near its goal, and is tried on other goals too.
 const MAX_SHOWN: usize = 24;
 
-/// The most cycles of a signal, and the most premises, around a change to the kept run.
+/// The most cycles of a signal around a change to the kept run.
 const MAX_PINNED_CYCLES: usize = 16;
-const MAX_BORDER: usize = 128;
+
+/// A question with more premises is large.
+const MAX_SMALL: usize = 128;
 
 #[derive(Clone)]
 pub(crate) enum Outcome {
@@ -41,6 +43,8 @@ pub(super) struct Prover<'s> {
     run: Option<Vec<Rc<Word>>>,
     /// The premises of the last proof.
     pub used: Vec<PremiseId>,
+    /// Why each large question was cut short. Many goals may be waiting for the one counterexample that it would give.
+    setbacks: Vec<Stop>,
 }
 
 /// Most premises are met by a run on which nothing happens, or everything at once.
@@ -59,7 +63,14 @@ pub(super) fn find_run(solver: &mut Solver, formulas: &Formulas, parts: &[Ltl], 
 impl<'s> Prover<'s> {
     /// `run` satisfies all the premises, whose atoms number `signals`.
     pub fn new(solver: &'s mut Solver, formulas: Formulas, premises: Premises, run: Option<(Rc<Word>, usize)>) -> Self {
-        Self { solver, formulas, premises, run: run.map(|(word, signals)| vec![word; signals]), used: Vec::new() }
+        Self {
+            solver,
+            formulas,
+            premises,
+            run: run.map(|(word, signals)| vec![word; signals]),
+            used: Vec::new(),
+            setbacks: Vec::new(),
+        }
     }
 
     /// Looks for a run of some premises that breaks `goal`.
@@ -102,13 +113,19 @@ impl<'s> Prover<'s> {
         }
         let mut limit = LOCAL[1];
         loop {
+            if let Some(&stop) = self.setbacks.get(self.solver.patience - 1).filter(|_| limit > MAX_SMALL) {
+                return Outcome::Stopped(stop);
+            }
             let mut near = self.premises.near(&atoms, limit);
             if near.is_closed && self.run.is_none() {
                 near.ids = self.premises.active().collect();
             }
             let word = match self.attack(&near.ids, goal) {
                 Answer::Unsatisfiable => return Outcome::Holds,
-                Answer::Unknown(stop) => return Outcome::Stopped(stop),
+                Answer::Unknown(stop) => {
+                    self.setbacks.extend((near.ids.len() > MAX_SMALL).then_some(stop));
+                    return Outcome::Stopped(stop);
+                }
                 Answer::Satisfiable(word) if near.is_closed => Some(word),
                 Answer::Satisfiable(word) if limit == LOCAL[1] => self.patch(goal, &word.atoms),
                 Answer::Satisfiable(_) => None,
@@ -136,9 +153,8 @@ impl<'s> Prover<'s> {
         let run = self.run.as_ref()?;
         let mut seen = FxHashSet::default();
         let border = free.iter().flat_map(|&atom| self.premises.touching(atom)).filter(|&id| seen.insert(id));
-        let border: Vec<_> = border.take(MAX_BORDER + 1).collect();
-        let mut parts =
-            (border.len() <= MAX_BORDER).then(|| [vec![!goal], self.premises.formulas(&border)].concat())?;
+        let border: Vec<_> = border.take(MAX_SMALL + 1).collect();
+        let mut parts = (border.len() <= MAX_SMALL).then(|| [vec![!goal], self.premises.formulas(&border)].concat())?;
         let mut seen = FxHashSet::from_iter(free.iter().copied());
         for &atom in border.iter().flat_map(|&id| &self.premises[id].atoms).filter(|&&atom| seen.insert(atom)) {
             parts.push(pin(&mut self.formulas, atom, &run[atom.index()])?);

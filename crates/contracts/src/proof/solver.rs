@@ -15,6 +15,9 @@ const FIRST_SLICE: Duration = Duration::from_millis(250);
 /// The first slice is at most this share of a time limit.
 const FIRST_SHARE: u32 = 32;
 
+/// A question gets one more slice for each so many formulas in it, as it takes time merely to read them.
+const HANDLES_PER_SLICE: usize = 20_000;
+
 /// A run, as far as some atoms go.
 pub(crate) struct Word {
     pub lasso: Lasso,
@@ -43,6 +46,8 @@ pub(crate) struct Solver {
     slice: Duration,
     /// The one question that was left over from the last round, which need not share.
     last_one: Option<Key>,
+    /// How many large questions of one problem may run out of time in this round, before no more are asked.
+    pub patience: usize,
     stopped: FxHashMap<Key, Stop>,
     pub known: FxHashMap<Key, Known>,
     pub usage: Usage,
@@ -80,7 +85,7 @@ impl Solver {
     pub fn new(threads: usize, budget: Budget) -> Self {
         let slice = budget.timeout.map_or(FIRST_SLICE, |limit| FIRST_SLICE.min(limit / FIRST_SHARE));
         let (stopped, known, usage) = Default::default();
-        Self { threads, budget, slice, last_one: None, stopped, known, usage, fault: None }
+        Self { threads, budget, slice, last_one: None, patience: 1, stopped, known, usage, fault: None }
     }
 
     /// Whether all of `parts` can hold together.
@@ -95,7 +100,7 @@ impl Solver {
             }
             _ => {}
         }
-        let options = match self.budget(&key) {
+        let options = match self.budget(&key, 1 + formulas.handles() / HANDLES_PER_SLICE) {
             Ok(budget) => validity::Options { threads: self.threads, budget },
             Err(stop) => return Answer::Unknown(stop),
         };
@@ -120,14 +125,14 @@ impl Solver {
     }
 
     /// What a question that has no answer yet may spend on one.
-    pub fn budget(&mut self, key: &Key) -> Result<Budget, Stop> {
+    pub fn budget(&mut self, key: &Key, slices: usize) -> Result<Budget, Stop> {
         self.known.remove(key);
         if let Some(&stop) = self.stopped.get(key) {
             return Err(self.give_up(*key, stop));
         }
         self.budget.poll()?;
         let left = self.budget.timeout.map(|limit| limit.saturating_sub(self.budget.started.elapsed()));
-        let slice = Some(self.slice).filter(|_| self.last_one != Some(*key));
+        let slice = Some(self.slice.saturating_mul(slices as u32)).filter(|_| self.last_one != Some(*key));
         Ok(Budget { started: Instant::now(), timeout: left.into_iter().chain(slice).min(), ..self.budget.clone() })
     }
 
@@ -146,6 +151,7 @@ impl Solver {
         let late: Vec<_> = self.stopped.extract_if(|_, stop| matches!(stop, Stop::Time(_))).collect();
         self.last_one = if let [(only, _)] = late[..] { Some(only) } else { None };
         self.slice = self.slice.saturating_mul(4);
+        self.patience = self.patience.saturating_mul(2);
         self.fault.is_none() && self.budget.poll().is_ok()
     }
 

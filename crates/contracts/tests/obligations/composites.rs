@@ -104,6 +104,22 @@ fn arrays_and_feature_groups_are_wired_element_by_element() {
 }
 
 #[test]
+fn arrays_that_are_paired_through_one_port_are_refused() {
+    let model = |senders: &str| {
+        let inner = composite("Box", "b : abstract Relay [2];", "i -> b.i, b[1].o -> o", &contract("true", ANSWERS));
+        let top = composite(
+            "Top",
+            &format!("a : abstract Relay {senders}; box : abstract Box.impl;"),
+            "i -> a.i, a.o -> box.i, box.o -> o",
+            &contract("true", ANSWERS),
+        );
+        [part("Relay", "true", ANSWERS), inner, top].concat()
+    };
+    assert_eq!(check(&model("")).verdict(), Holds);
+    assert!(try_check(&model("[2]")).diagnostics[0].message.contains("paired through one port of `box`"));
+}
+
+#[test]
 fn an_implementation_answers_for_a_contract_that_it_only_inherits() {
     let model = |wires: &str| {
         let heir = format!("abstract implementation Relay.more extends Relay.impl connections {wires} end Relay.more;");
@@ -201,7 +217,8 @@ fn long_chains_are_decided_in_any_order_of_declaration() {
         );
         let failed: Vec<_> = checked.analysis.obligations.iter().filter(|one| one.verdict != Holds).collect();
         assert_eq!((failed.len(), failed.iter().all(|one| one.verdict == Fails)), (failures, true));
-        // The part next to the cause comes first.
+        // The part next to the cause comes first, and names it.
+        assert!(failed.first().is_none_or(|first| first.reasons == ["no guarantee speaks of `out s40.o`"]));
         assert!(failed.first().is_none_or(|first| first.part.as_deref() == Some("s39")));
     }
 }
