@@ -8,6 +8,7 @@ mod premises;
 mod prover;
 mod response;
 mod solver;
+mod steady;
 
 pub(crate) use conflict::Member;
 pub(crate) use discharge::{Consistency, Outcomes, discharge, is_usable};

@@ -6,12 +6,12 @@
 use std::rc::Rc;
 
 use base::Stop;
-use logic::{Atom, Formulas, Lasso, Ltl};
+use logic::{Atom, Formulas, Ltl};
 use rustc_hash::FxHashSet;
 
 use super::premises::{Near, PremiseId, Premises};
-use super::response;
 use super::solver::{Answer, Solver, Word};
+use super::{response, steady};
 
 /// How many premises are tried at first, and next.
 pub(super) const LOCAL: [usize; 2] = [4, 16];
@@ -49,15 +49,8 @@ pub(super) struct Prover<'s> {
 
 /// Most premises are met by a run on which nothing happens, or everything at once.
 pub(super) fn find_run(solver: &mut Solver, formulas: &Formulas, parts: &[Ltl], signals: usize) -> Answer {
-    for value in [false, true] {
-        let (mut lasso, atoms) = (Lasso::new(1, 0), Vec::from_iter((0..signals).map(Atom::at)));
-        atoms.iter().filter(|_| value).for_each(|&atom| lasso.raise(atom, 0));
-        let word = Word::new(lasso, atoms);
-        if word.satisfies(formulas, parts) {
-            return Answer::Satisfiable(Rc::new(word));
-        }
-    }
-    solver.solve(formulas, parts)
+    let uniform = |value| steady::confirm(formulas, parts, (0..signals).map(Atom::at).collect(), |_| value);
+    uniform(false).or_else(|| uniform(true)).map_or_else(|| solver.solve(formulas, parts), Answer::Satisfiable)
 }
 
 impl<'s> Prover<'s> {
@@ -75,7 +68,9 @@ impl<'s> Prover<'s> {
 
     /// Looks for a run of some premises that breaks `goal`.
     pub fn attack(&mut self, ids: &[PremiseId], goal: Ltl) -> Answer {
-        let answer = self.solver.solve(&self.formulas, &[vec![!goal], self.premises.formulas(ids)].concat());
+        let parts = [vec![!goal], self.premises.formulas(ids)].concat();
+        let steady = (ids.len() > LOCAL[1]).then(|| steady::find(self.solver, &mut self.formulas, &parts)).flatten();
+        let answer = steady.map_or_else(|| self.solver.solve(&self.formulas, &parts), Answer::Satisfiable);
         if let Answer::Unsatisfiable = answer {
             self.used = ids.to_vec();
         }
