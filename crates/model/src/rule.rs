@@ -197,6 +197,11 @@ impl Rule {
         size
     }
 
+    /// As [`Self::size`], but of the larger arm of each branch only: about what one firing goes through.
+    pub fn path_size(&self) -> usize {
+        expression_path(&self.guard) + block_path(&self.effect)
+    }
+
     /// The slot and the value that the guard starts by testing: the control state that the rule leaves.
     pub fn location(&self) -> Option<(SlotId, i64)> {
         match self.guard.conjuncts().first()? {
@@ -226,6 +231,24 @@ impl Rule {
         self.effect.iter().for_each(|statement| statement.writes(&mut |slot| slots.push(slot)));
         ordered(slots)
     }
+}
+
+fn expression_path(expr: &Expr) -> usize {
+    match expr {
+        Expr::If(test, then, otherwise) => 1 + test.size() + expression_path(then).max(expression_path(otherwise)),
+        Expr::And(parts) | Expr::Or(parts) => 1 + parts.iter().map(expression_path).sum::<usize>(),
+        Expr::Unary(_, inner) => 1 + expression_path(inner),
+        _ => expr.size(),
+    }
+}
+
+fn block_path(statements: &[Stmt]) -> usize {
+    let inner = |statement: &Stmt| match statement {
+        Stmt::If(_, then, otherwise) => block_path(then).max(block_path(otherwise)),
+        Stmt::While(_, body) => block_path(body),
+        _ => 0,
+    };
+    statements.iter().map(|one| 1 + one.expressions().map(expression_path).sum::<usize>() + inner(one)).sum()
 }
 
 fn ordered(mut slots: Vec<SlotId>) -> Vec<SlotId> {

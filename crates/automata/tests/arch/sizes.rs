@@ -26,6 +26,7 @@ fn two_large_tables_meet_in_two_rules() {
     let text = table("A", "m!", 2000) + &table("B", "m?", 2000) + "system S { a : A; b : B }";
     let network = network(&text, None);
     assert_eq!(network.rules.len(), 2);
+    assert!(network.rules.iter().all(|rule| rule.path_size() < 300));
     assert!(size(&network) < 20 * 8000, "{}", size(&network));
 }
 
