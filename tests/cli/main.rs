@@ -1,5 +1,6 @@
 //! The `archcheck` binary, used as people and scripts use it.
 
+mod aadl_automata;
 mod arch;
 mod contract_cache;
 mod contracts;

@@ -19,7 +19,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::pace::Pace;
 pub use self::system::Protocol;
-pub use self::taps::{Cycle, Tap, Tapped};
+use self::taps::Tapping;
+pub use self::taps::{Boundary, Cycle, Gate, Tap, Tapped};
 use crate::{ClassifierId, ComponentId, Instance, Model};
 
 /// When a job ends.
@@ -54,11 +55,26 @@ pub fn lower_tapped(
     taps: &[Tap],
     cycle: Cycle,
 ) -> (Option<Tapped>, Vec<Diagnostic>) {
-    let (system, mut diagnostics) = gather::gather(instance, timing, taps, cycle);
+    lower_with(instance, timing, Tapping { taps, cycle, is_boundary: false }, |network, world| world.tapped(network))
+}
+
+/// As [`lower`], for a root that stands where an automaton can. Its environment offers events as they are asked for.
+pub fn lower_boundary(instance: &Instance<'_>, timing: Timing) -> (Option<Boundary>, Vec<Diagnostic>) {
+    let tapping = Tapping { taps: &gather::gates(instance), cycle: Cycle::Step, is_boundary: true };
+    lower_with(instance, timing, tapping, |network, world| world.boundary(network))
+}
+
+fn lower_with<T>(
+    instance: &Instance<'_>,
+    timing: Timing,
+    tapping: Tapping<'_>,
+    finish: impl FnOnce(Network, &lower::World<'_>) -> T,
+) -> (Option<T>, Vec<Diagnostic>) {
+    let (system, mut diagnostics) = gather::gather(instance, timing, tapping);
     let system = system.filter(|_| !diagnostics.iter().any(Diagnostic::is_error));
-    let tapped =
-        system.and_then(|system| lower::lower(&system, timing).map_err(|errors| diagnostics.extend(errors)).ok());
-    (tapped, distinct(diagnostics))
+    let lowered = system
+        .and_then(|system| lower::lower(&system, timing, finish).map_err(|errors| diagnostics.extend(errors)).ok());
+    (lowered, distinct(diagnostics))
 }
 
 /// Whether a classifier has, or inherits, a Behavior Annex in either dialect with something in it.
@@ -68,7 +84,7 @@ pub fn has_annex(model: &Model, classifier: ClassifierId) -> bool {
 
 /// The pace of each component that runs by an annex or by its calls. Errors are left for [`lower`] to tell.
 pub fn paces(instance: &Instance<'_>) -> FxHashMap<ComponentId, Pace> {
-    let (system, _) = gather::gather(instance, Timing::default(), &[], Cycle::Step);
+    let (system, _) = gather::gather(instance, Timing::default(), Tapping::default());
     system.iter().flat_map(|system| &system.actors).map(|actor| (actor.component, Pace::of(actor))).collect()
 }
 

@@ -26,6 +26,8 @@ pub struct System {
     /// One for each tap.
     pub probes: Vec<Probe>,
     pub cycle: Cycle,
+    /// Whether the probes are the gates of the root.
+    pub is_boundary: bool,
     /// The subprograms that call themselves, each with how deep that is followed.
     pub recursive: Vec<(std::rc::Rc<Program>, u32)>,
     /// Every string that the behaviour mentions.
@@ -263,6 +265,9 @@ pub struct Probe {
     pub intake: Option<(ActorId, PortId)>,
     /// Or else all that sends through its port, each with when it does.
     pub feeds: Vec<(Origin, Activity)>,
+    pub is_input: bool,
+    /// For a gate, whether it leads anywhere.
+    pub is_connected: bool,
 }
 
 #[derive(Clone, Copy, Debug)]

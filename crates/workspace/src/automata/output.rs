@@ -101,6 +101,11 @@ impl<'a> Output<'a> {
                 search.start();
                 self.write(report, |out| hierarchy.write(&properties, out))?;
             }
+            (Format::Arch, Opened::Aadl(loaded)) => {
+                let hierarchy = crate::notation::aadl::hierarchy(loaded, search, report)?;
+                self.note_properties(opened, search, report);
+                self.write(report, |out| hierarchy.write(&[], out))?;
+            }
             _ => return Ok(false),
         }
         Ok(true)

@@ -1,5 +1,6 @@
 //! Picks a reader by the extension of the files, so that every command takes every notation.
 
+pub(crate) mod aadl;
 mod arch;
 pub(crate) mod aut;
 mod coin;
@@ -156,6 +157,9 @@ impl Opened {
 
     /// The model as one automaton. If a limit cuts that short, the report says `unknown` and the job ends.
     pub fn automaton(mut self, search: &Search, report: &mut Report) -> Done<Automaton> {
+        if let Self::Aadl(loaded) = &self {
+            return aadl::automaton(loaded, search, report);
+        }
         if let Self::Other(model) = &mut self {
             model.import(search, report)?;
             if let Some(automaton) = model.automaton(report)? {

@@ -9,7 +9,7 @@ use crate::behavior::Timing;
 use crate::behavior::program::{Port, PortId};
 use crate::behavior::system::{ActorId, Aggregate, Link, Origin, Sink, Transfer, member};
 use crate::behavior::types::Type;
-use crate::{Connection, End, FeatureId};
+use crate::{Connection, End, FeatureId, Instance};
 
 impl<'c> Gatherer<'c, '_, '_> {
     pub fn link_port(&mut self, feature: FeatureId, port: (ActorId, PortId), arrivals: &mut Arrivals<'c>) {
@@ -17,6 +17,8 @@ impl<'c> Gatherer<'c, '_, '_> {
         let (to, owner, first) =
             (Sink::Port(port.0, port.1), self.instance[feature].component, self.system.links.len());
         // In the draft dialect only `p!` adds to a counter.
+        let (instance, is_boundary) = (self.instance, self.system.is_boundary);
+        let is_gate = |id: FeatureId| is_boundary && instance[id].component == Instance::ROOT;
         let is_closed = self.system.actors[port.0.index()].program.is_draft && is_queued && !self.stands_alone(owner);
         let mut routes = arrivals.routes.get(&feature).cloned().unwrap_or_default();
         routes.retain(|route| self.is_from_inside(route, feature) == (is_internal || is_borrowed));
@@ -32,7 +34,7 @@ impl<'c> Gatherer<'c, '_, '_> {
             if let (Some(Origin::Port(actor, _)), true) = (sender, fields.is_aggregated) {
                 peers.push(actor);
             }
-            if sender.is_none() && is_closed {
+            if sender.is_none() && is_closed && !is_gate(source) {
                 let source = self.instance.end_path(End::Feature(source));
                 self.system
                     .assumptions
@@ -46,7 +48,7 @@ impl<'c> Gatherer<'c, '_, '_> {
             let link = Link::sampled(from, to, active.clone(), span);
             self.match_types(&link, port, self.carried(from), self.port(port).ty.clone(), Some(Vec::new()));
             self.system.links.push(link);
-        } else if !is_fed && !is_closed {
+        } else if !is_fed && (!is_closed || is_gate(feature)) {
             let from = self.open(feature, arrivals);
             self.system.links.push(Link::sampled(from, to, active.clone(), span));
         }

@@ -224,7 +224,7 @@ impl<'c> Gatherer<'c, '_, '_> {
             }
         }
         self.add_watches(&arrivals);
-        self.add_probes(&arrivals);
+        self.add_probes(&mut arrivals);
         // Two ways to one place, such as through overlapping feature groups, carry one event.
         let (mut seen, mut links) = (rustc_hash::FxHashSet::default(), std::mem::take(&mut self.system.links));
         links.retain(|link| {

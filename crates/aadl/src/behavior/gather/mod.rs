@@ -1,5 +1,6 @@
 //! Collects from an instance what the execution model needs: programs, dispatch, links, shared data and modes.
 
+mod boundary;
 mod dispatch;
 mod fans;
 mod fields;
@@ -16,13 +17,15 @@ mod unused;
 mod watches;
 
 use base::Diagnostic;
+pub use boundary::gates;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::check::{Checked, Checker};
 use super::program::{Condition, PortId};
 use super::system::{Actor, ActorId, MachineId, System};
+use super::taps::Tapping;
 use super::types::{Shape, Type};
-use super::{Cycle, Tap, Timing};
+use super::{Cycle, Timing};
 use crate::{Category, ComponentId, Connection, ConnectionKind, End, FeatureId, Instance, MemberId};
 
 struct Gatherer<'c, 'i, 'm> {
@@ -30,7 +33,7 @@ struct Gatherer<'c, 'i, 'm> {
     checker: &'c mut Checker<'i, 'm>,
     timing: Timing,
     routes: &'c [Connection],
-    tapping: &'c probes::Tapping<'c>,
+    tapping: &'c probes::TappedPorts<'c>,
     system: System,
     /// The component of each actor, and the other way round.
     components: &'c [ComponentId],
@@ -52,8 +55,7 @@ struct Gatherer<'c, 'i, 'm> {
 pub fn gather(
     instance: &Instance<'_>,
     timing: Timing,
-    taps: &[Tap],
-    cycle: Cycle,
+    Tapping { taps, cycle, is_boundary }: Tapping<'_>,
 ) -> (Option<System>, Vec<Diagnostic>) {
     let mut checker = Checker::new(instance.model, Some(instance));
     let components = actors(instance, &mut checker);
@@ -75,14 +77,14 @@ pub fn gather(
         checker.reach.entry(route.source).or_default().push(route.destination);
         checker.reach.entry(route.destination).or_default().push(route.source);
     }
-    let tapping = &probes::Tapping::new(instance, taps, is_end, &mut checker.diagnostics);
+    let tapping = &probes::TappedPorts::new(instance, taps, is_end, &mut checker.diagnostics);
     if cycle == Cycle::Dispatch && !actors.contains_key(&Instance::ROOT) {
         let error = Diagnostic::error(format!("`{}` has no jobs of its own to count", instance.name(Instance::ROOT)));
         let root = instance[Instance::ROOT].classifier.map(|id| instance.model[id].name.span);
         checker.diagnostics.push(error.at(root).help("give it a Behavior Annex"));
     }
     let mut system = checker.until_settled(|checker| {
-        let system = System { name: instance.name(Instance::ROOT), cycle, ..System::default() };
+        let system = System { name: instance.name(Instance::ROOT), cycle, is_boundary, ..System::default() };
         let (ports, borrowed, fans, machines, from_calls, ends, openly_written) = Default::default();
         let (routes, components, actors) = (&routes[..], &components[..], &actors);
         Gatherer {

@@ -12,13 +12,13 @@ use crate::{Connection, End, FeatureId, FeatureKind, Instance};
 
 /// The taps that name a port, and routes that end at each of those.
 #[derive(Default)]
-pub struct Tapping<'t> {
+pub struct TappedPorts<'t> {
     taps: Vec<(&'t Tap, FeatureId)>,
     /// These are kept apart from the system's routes, so that a tap changes none of its links.
     routes: Vec<Connection>,
 }
 
-impl<'t> Tapping<'t> {
+impl<'t> TappedPorts<'t> {
     pub fn new(
         instance: &Instance<'_>,
         taps: &'t [Tap],
@@ -84,8 +84,11 @@ fn port_of(
 }
 
 impl Gatherer<'_, '_, '_> {
-    pub fn add_probes(&mut self, linked: &Arrivals<'_>) {
+    pub fn add_probes(&mut self, linked: &mut Arrivals<'_>) {
         let arrivals = Arrivals::new(&self.tapping.routes);
+        if self.system.is_boundary {
+            return self.add_gates(&self.tapping.taps, &arrivals, linked);
+        }
         for &(tap, feature) in &self.tapping.taps {
             let own = self.ports.get(&feature).copied();
             let intake = own.filter(|_| tap.is_input);
@@ -100,17 +103,25 @@ impl Gatherer<'_, '_, '_> {
                 let declared = own.and_then(|port| self.port(port).ty.clone()).or_else(|| self.quiet_type(feature));
                 self.signal(tap, text, *span, declared, &feeds)
             });
-            self.system.probes.push(Probe { name: tap.port.clone(), span: tap.span, signal, intake, feeds });
+            self.system.probes.push(Probe {
+                name: tap.port.clone(),
+                span: tap.span,
+                signal,
+                intake,
+                feeds,
+                is_input: tap.is_input,
+                is_connected: true,
+            });
         }
     }
 
     /// All that sends through a port in the direction of a tap.
-    fn feeds(
+    pub fn feeds(
         &mut self,
         tap: &Tap,
         feature: FeatureId,
         arrivals: &Arrivals<'_>,
-        linked: &Arrivals<'_>,
+        linked: &mut Arrivals<'_>,
     ) -> Vec<(Origin, Activity)> {
         let mut starts = Vec::new();
         let routes = arrivals.routes.get(&feature).into_iter().flatten();
@@ -137,6 +148,7 @@ impl Gatherer<'_, '_, '_> {
         for (source, sender, active) in starts {
             match sender.or(linked.sources.get(&(source, String::new())).copied().map(Origin::Open)) {
                 Some(origin) => feeds.push((origin, active)),
+                None if self.system.is_boundary => feeds.push((self.open(source, linked), active)),
                 None => {
                     let source = self.instance.end_path(End::Feature(source));
                     let message = format!(

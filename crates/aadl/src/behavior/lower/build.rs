@@ -21,7 +21,7 @@ pub struct Builder {
     pub forgettable: bool,
     /// Whether anything was seen that can keep time from advancing.
     pub may_stop: bool,
-    /// Whether the code now being made only looks at data ports, so that their new values stay new to taps.
+    /// Whether the code now being made only looks at inputs, so that taps do not see them taken in.
     pub is_on_trial: bool,
     pub next_local: u32,
     pub free_values: FxHashMap<String, FreeId>,

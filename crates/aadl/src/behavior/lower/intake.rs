@@ -19,8 +19,8 @@ impl World<'_> {
             return Vec::new();
         }
         let mut take = self.load(net, runner, port, queue);
-        take.extend(self.note_intake(runner, port));
-        if runner.actor.queueing[port.index()].dequeue == Dequeue::All {
+        take.extend(if net.is_on_trial { Vec::new() } else { self.note_intake(runner, port) });
+        if runner.actor.queueing[port.index()].dequeue == Dequeue::All && !net.is_on_trial {
             take.extend(self.note_items(runner, port, queue));
         }
         take.extend([inbox.held, inbox.fresh].into_iter().flatten().map(|flag| Stmt::assign(flag, 1)));
@@ -85,7 +85,7 @@ impl World<'_> {
             let value = value.part(&link.to_field);
             let mut update = net.open(&value, &[&value.name, &source.name], source.ty.as_ref());
             update.extend(set_fresh().into_iter().chain(set_news()));
-            update.extend(self.note_send(link.from, Some(&value)));
+            update.extend(if self.system.is_boundary { Vec::new() } else { self.note_send(link.from, Some(&value)) });
             // Keeping the old value is one of the free values, unless more than the value tells them apart.
             if inbox.fresh.is_some() || has_other_writer || !link.active.is_empty() {
                 let writes = net.local();

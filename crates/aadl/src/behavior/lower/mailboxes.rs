@@ -54,7 +54,7 @@ impl Runner<'_> {
 }
 
 /// For each port, the triggers of its urgency with which it competes in some state.
-fn rivals(actor: &Actor, plan: &Plan) -> Vec<Vec<PortId>> {
+fn rivals(actor: &Actor, plan: &Plan, is_offered: impl Fn(PortId) -> bool) -> Vec<Vec<PortId>> {
     let urgency = |port: &PortId| actor.queueing[port.index()].urgency;
     let mut contested = Vec::new();
     for releases in &plan.releases {
@@ -67,7 +67,7 @@ fn rivals(actor: &Actor, plan: &Plan) -> Vec<Vec<PortId>> {
         ports.dedup();
         contested.extend(ports.chunk_by(|a, b| urgency(a) == urgency(b)).filter(|equals| equals.len() > 1).flatten());
     }
-    contested.retain(|port: &PortId| actor.queueing[port.index()].order == Order::Oldest);
+    contested.retain(|port: &PortId| actor.queueing[port.index()].order == Order::Oldest && !is_offered(*port));
     contested.sort_by_key(|port: &PortId| (urgency(port), *port));
     contested.dedup();
     let mut rivals = vec![Vec::new(); actor.queueing.len()];
@@ -80,29 +80,33 @@ fn rivals(actor: &Actor, plan: &Plan) -> Vec<Vec<PortId>> {
 impl World<'_> {
     pub(super) fn mailboxes(&self, id: ActorId, plan: &Plan, net: &mut Builder) -> (Vec<Inbox>, Vec<Outbox>) {
         let actor = &self.system.actors[id.index()];
-        let boxes = actor.program.port_ids().zip(rivals(actor, plan)).map(|(port_id, rivals)| {
-            let port = actor.program.port(port_id);
-            let name = member(&actor.path, &port.name);
-            let links = self.links_to(Sink::Port(id, port_id)).iter().map(|&link| &self.system.links[link]);
-            let is_always_free = !port.is_queued
-                && !port.uses.is_fresh_asked
-                && actor.queueing[port_id.index()].input.is_usual
-                && links.clone().all(|link| matches!(link.from, Origin::Open(_)) && link.active.is_empty())
-                && links.count() > 0
-                && actor.data_links.is_empty();
-            let may_be_unset = port.uses.is_read_first || (port.is_input && port.uses.is_read && !is_always_free);
-            let exposure = if port.is_service || port.is_borrowed { Exposure::Hidden } else { Exposure::Named };
-            let value = port.ty.as_ref().map(|ty| net.store(&name, ty, port.span, exposure, may_be_unset));
-            let dirty = port.uses.is_assigned.then(|| net.flag(format!("{name}'dirty"), false));
-            let updated = port.uses.is_update_asked.then(|| net.flag(format!("{name}'updated"), false));
-            let mut inbox = Inbox { value: value.clone(), updated, rivals, ..Inbox::default() };
-            if port.is_input && port.is_queued {
-                self.add_queue(&mut inbox, id, port_id, net);
-            } else if port.is_input {
-                self.add_register(&mut inbox, id, port_id, net);
-            }
-            (inbox, Outbox { value, dirty })
-        });
+        let boxes = actor
+            .program
+            .port_ids()
+            .zip(rivals(actor, plan, |port| self.is_offered(Sink::Port(id, port))))
+            .map(|(port_id, rivals)| {
+                let port = actor.program.port(port_id);
+                let name = member(&actor.path, &port.name);
+                let links = self.links_to(Sink::Port(id, port_id)).iter().map(|&link| &self.system.links[link]);
+                let is_always_free = !port.is_queued
+                    && !port.uses.is_fresh_asked
+                    && actor.queueing[port_id.index()].input.is_usual
+                    && links.clone().all(|link| matches!(link.from, Origin::Open(_)) && link.active.is_empty())
+                    && links.count() > 0
+                    && actor.data_links.is_empty();
+                let may_be_unset = port.uses.is_read_first || (port.is_input && port.uses.is_read && !is_always_free);
+                let exposure = if port.is_service || port.is_borrowed { Exposure::Hidden } else { Exposure::Named };
+                let value = port.ty.as_ref().map(|ty| net.store(&name, ty, port.span, exposure, may_be_unset));
+                let dirty = port.uses.is_assigned.then(|| net.flag(format!("{name}'dirty"), false));
+                let updated = port.uses.is_update_asked.then(|| net.flag(format!("{name}'updated"), false));
+                let mut inbox = Inbox { value: value.clone(), updated, rivals, ..Inbox::default() };
+                if port.is_input && port.is_queued {
+                    self.add_queue(&mut inbox, id, port_id, net);
+                } else if port.is_input {
+                    self.add_register(&mut inbox, id, port_id, net);
+                }
+                (inbox, Outbox { value, dirty })
+            });
         boxes.unzip()
     }
 

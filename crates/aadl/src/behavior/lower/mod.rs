@@ -3,6 +3,7 @@
 mod actions;
 mod aggregates;
 mod annexes;
+mod boundary;
 mod build;
 mod calls;
 mod clocks;
@@ -35,7 +36,7 @@ mod world;
 mod writes;
 
 use base::Diagnostic;
-use model::{Expr, Stmt};
+use model::{Expr, Network, Stmt};
 use rustc_hash::FxHashMap;
 
 use self::build::Builder;
@@ -43,12 +44,17 @@ use self::code::{Cutter, FIRST_FREE_LOCAL, Sight};
 use self::dispatch::{Dispatcher, Limits, has_immediate_inputs};
 use self::emit::{Emitter, GuardReads};
 use self::jobs::Jobs;
-use self::world::{Runner, World};
+use self::world::Runner;
+pub use self::world::World;
+use super::Timing;
 use super::program::Condition;
 use super::system::{ActorId, DatumId, Protocol, System};
-use super::{Tapped, Timing};
 
-pub fn lower(system: &System, timing: Timing) -> Result<Tapped, Vec<Diagnostic>> {
+pub fn lower<T>(
+    system: &System,
+    timing: Timing,
+    finish: impl FnOnce(Network, &World<'_>) -> T,
+) -> Result<T, Vec<Diagnostic>> {
     let mut net = Builder::new(&system.name, system.strings.as_slice().into());
     system.assumptions.iter().for_each(|assumption| net.assume(assumption.clone()));
     let world = World::new(system, timing, &mut net);
@@ -93,17 +99,17 @@ pub fn lower(system: &System, timing: Timing) -> Result<Tapped, Vec<Diagnostic>>
     add_start(&world, &mut net);
     let free_events = world.add_free_events(&mut net);
     let no_switch = world.add_switches(&mut net);
-    if world.unit.is_none() {
+    if world.unit.is_none() && !system.is_boundary {
         open::add_silence(&mut net, free_events);
     }
     let block_timers: Vec<_> = codes.iter().flat_map(|code| &code.blocks).map(|&(timer, _)| timer).collect();
     tick::add_tick(&world, &dispatchers, &block_timers, no_switch, &mut net);
     world.renew_taps(&mut net);
     net.network.start = build::rule(Expr::TRUE, std::mem::take(&mut net.network.start.effect));
+    world.offer_events(&mut net);
     endless::detect(&mut net.network);
     net.network.ended = Expr::all(world.runners.iter().map(has_ended));
-    let tapped = Tapped { network: net.network, taps: world.taps.flags.clone(), cycle_end: world.taps.cycle_end };
-    if net.diagnostics.is_empty() { Ok(tapped) } else { Err(net.diagnostics) }
+    if net.diagnostics.is_empty() { Ok(finish(net.network, &world)) } else { Err(net.diagnostics) }
 }
 
 fn limits<'w>(world: &'w World<'w>, runner: &'w Runner<'w>, net: &mut Builder) -> Limits {

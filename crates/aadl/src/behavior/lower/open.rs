@@ -11,12 +11,14 @@ use super::store::Exposure;
 use super::transfer::Parcel;
 use super::world::{Runner, World};
 use crate::behavior::program::PortId;
-use crate::behavior::system::{Link, Origin, Overflow, Sink, SourceId};
+use crate::behavior::system::{Link, Origin, Overflow, Probe, Sink, Source, SourceId};
 
 #[derive(Default)]
 pub struct SourceSlots {
     /// The links that it sends events on.
     links: Vec<usize>,
+    /// Whether each of its events is an action at a gate, and so a step even if it changes nothing.
+    is_seen: bool,
     /// How many events it has sent in this instant, up to the size of the largest queue that it feeds.
     sent: Option<SlotId>,
     /// How many it has sent to queues that were all full, since one of them last moved. After a queue's worth,
@@ -34,8 +36,20 @@ impl World<'_> {
         for (index, source) in self.system.sources.iter().enumerate() {
             let mut links = self.links_from(Origin::Open(SourceId::at(index))).to_vec();
             links.retain(|&link| {
-                self.queue_at(link).is_some() || matches!(self.system.links[link].to, Sink::Trigger(..))
+                let to = self.system.links[link].to;
+                self.queue_at(link).is_some() && !self.is_offered(to) || matches!(to, Sink::Trigger(..))
             });
+            let is_at_gate =
+                |probe: &&Probe| probe.feeds.iter().any(|(origin, _)| *origin == Origin::Open(SourceId::at(index)));
+            let gates: Vec<_> =
+                self.system.probes.iter().filter(|_| self.system.is_boundary).filter(is_at_gate).collect();
+            if !gates.is_empty() {
+                let is_seen =
+                    gates.iter().any(|gate| !gate.is_input) || links.iter().any(|&link| self.queue_at(link).is_some());
+                self.note_gate(net, source, &links, gates.iter().any(|gate| gate.is_input));
+                self.sources.push(SourceSlots { links, is_seen, ..SourceSlots::default() });
+                continue;
+            }
             let queues = || links.iter().filter_map(|&link| self.queue_at(link));
             let most = queues().map(|queue| queue.size).max().unwrap_or(1);
             let is_alone = matches!(links[..], [link] if self.links_to(self.system.links[link].to).len() == 1);
@@ -56,8 +70,32 @@ impl World<'_> {
                 _ if most == 1 => format!("`{name}` is left open: it may have up to 1 event an instant (Queue_Size)"),
                 _ => format!("`{name}` is left open: it may have up to {most} events an instant (Queue_Size)"),
             });
-            self.sources.push(SourceSlots { links, sent, streak });
+            self.sources.push(SourceSlots { links, is_seen: false, sent, streak });
         }
+    }
+
+    fn note_gate(&self, net: &mut Builder, source: &Source, links: &[usize], is_input: bool) {
+        let name = &source.name;
+        if !is_input {
+            net.assume(format!("`{name}` is left open: it may send at any time, and need not"));
+        }
+        for queue in links.iter().filter_map(|&link| self.queue_at(link)) {
+            if queue.size == i64::MAX {
+                let what =
+                    format!("an automaton in which `{name}` fills the queue of `{}`, which has no bound,", queue.name);
+                net.refuse(what, queue.span, "set its Queue_Size");
+            } else if is_input {
+                net.assume(format!(
+                    "`{name}?` is an arrival in the queue of `{}`, so it is always possible",
+                    queue.name
+                ));
+            }
+        }
+    }
+
+    /// Whether the events of a source are steps.
+    pub fn has_steps(&self, origin: Origin) -> bool {
+        matches!(origin, Origin::Open(id) if self.sources[id.index()].is_seen || !self.sources[id.index()].links.is_empty())
     }
 
     /// Notes that a port's queue has moved by more than free events.
@@ -104,9 +142,11 @@ impl World<'_> {
     /// Adds a rule for the events of each source, and gives their guards.
     pub fn add_free_events(&self, net: &mut Builder) -> Vec<Expr> {
         let mut guards = Vec::new();
-        for (source, slots) in
-            self.system.sources.iter().zip(&self.sources).filter(|(_, slots)| !slots.links.is_empty())
-        {
+        for (index, (source, slots)) in self.system.sources.iter().zip(&self.sources).enumerate() {
+            let origin = Origin::Open(SourceId::at(index));
+            if !self.has_steps(origin) {
+                continue;
+            }
             net.next_local = 0;
             let has_room = Expr::any(slots.links.iter().map(|&link| self.has_room(link)));
             let mut effect: Vec<_> = slots.sent.map(increment).into_iter().collect();
@@ -119,7 +159,7 @@ impl World<'_> {
                 effect.extend(net.open(&item, &names, source.ty.as_ref()));
                 item
             });
-            effect.extend(self.note_send(self.system.links[slots.links[0]].from, item.as_ref()));
+            effect.extend(self.note_send(origin, item.as_ref()));
             let (distribution, picks) = self.distribute(net, &slots.links);
             effect.extend(distribution);
             let parcel = |&link: &usize| {
@@ -132,10 +172,12 @@ impl World<'_> {
                 effect.extend(self.losses(net, slots));
             }
             let below_most = |count: SlotId| less(count, net.network.slot(count).range.hi);
-            let matters = Expr::any([has_room, slots.streak.map_or(Expr::FALSE, below_most)]);
+            let matters =
+                Expr::any([Expr::Const(slots.is_seen.into()), has_room, slots.streak.map_or(Expr::FALSE, below_most)]);
             let guard = Expr::all([slots.sent.map_or(Expr::TRUE, below_most), matters]);
             guards.push(guard.clone());
-            net.rule(None, format!("event on {}", source.name), Some(source.span), guard, effect);
+            let rule = net.rule(None, format!("event on {}", source.name), Some(source.span), guard, effect);
+            net.network.rules[rule.index()].modality = self.modality_of(origin);
         }
         guards.extend(self.runners.iter().flat_map(|runner| self.add_free_updates(net, runner)));
         guards

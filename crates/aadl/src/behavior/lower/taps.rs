@@ -1,6 +1,6 @@
 //! The flags of taps. Steps only set them, and the next step, or the first after a job, clears them.
 
-use model::{Expr, Kind, SlotId, Stmt};
+use model::{Expr, Kind, Network, SlotId, Stmt};
 use rustc_hash::FxHashMap;
 
 use super::build::{Builder, clear, less, when};
@@ -8,16 +8,18 @@ use super::queue::Queue;
 use super::store::View;
 use super::world::{Runner, World};
 use crate::Instance;
-use crate::behavior::Cycle;
 use crate::behavior::program::PortId;
 use crate::behavior::system::{Activity, ActorId, Dequeue, Origin, Signal, Sink};
 use crate::behavior::types::Shape;
+use crate::behavior::{Cycle, Tapped};
 
 #[derive(Default)]
 pub struct Taps<'s> {
-    /// One for each probe.
-    pub flags: Vec<SlotId>,
-    pub cycle_end: Option<SlotId>,
+    /// One for each probe, unless they are gates.
+    flags: Vec<SlotId>,
+    /// What a step does to tell each probe.
+    pub notes: Vec<Stmt>,
+    cycle_end: Option<SlotId>,
     /// Whether the root has sent anything in this cycle.
     has_sent: Option<SlotId>,
     /// The probes at each in port, and for a data port whether a value has come since it was last frozen.
@@ -53,11 +55,20 @@ impl<'s> World<'s> {
     pub(super) fn add_taps(&mut self, net: &mut Builder) {
         let (first, mut taps) = (net.network.slots.len(), Taps::default());
         for (index, probe) in self.system.probes.iter().enumerate() {
+            probe
+                .feeds
+                .iter()
+                .for_each(|(origin, active)| taps.feeds.entry(*origin).or_default().push((index, active)));
+        }
+        if self.system.is_boundary {
+            taps.intakes.extend(self.offers.iter().map(|(&port, &gate)| (port, (vec![gate], None))));
+            self.taps = Taps { notes: self.add_gates(net), ..taps };
+            return;
+        }
+        for (index, probe) in self.system.probes.iter().enumerate() {
             taps.flags.push(net.flag(format!("{}'tap{index}", probe.name), false));
-            for (origin, active) in &probe.feeds {
-                taps.feeds.entry(*origin).or_default().push((index, active));
-                self.check_feed(net, index, *origin);
-            }
+            taps.notes.push(Stmt::assign(taps.flags[index], 1));
+            probe.feeds.iter().for_each(|(origin, _)| self.check_feed(net, index, *origin));
             let Some((actor, port)) = probe.intake else { continue };
             let (runner, name) = (self.runner_of(actor), &probe.name);
             let queue = runner.inbox(port).queue.as_ref();
@@ -109,7 +120,17 @@ impl<'s> World<'s> {
         let is_meant = self.system.probes[probe]
             .signal
             .map_or(Expr::TRUE, |signal| item.map_or(Expr::FALSE, |item| is_signal(item, signal)));
-        when(Expr::all([condition, is_meant]), vec![Stmt::assign(self.taps.flags[probe], 1)])
+        when(Expr::all([condition, is_meant]), vec![self.taps.notes[probe].clone()])
+    }
+
+    pub fn tapped(&self, network: Network) -> Tapped {
+        Tapped { network, taps: self.taps.flags.clone(), cycle_end: self.taps.cycle_end }
+    }
+
+    /// The gates that what comes from somewhere passes.
+    pub fn gates_from(&self, origin: Origin) -> impl Iterator<Item = usize> {
+        let probes = self.taps.feeds.get(&origin).filter(|_| self.system.is_boundary);
+        probes.into_iter().flatten().map(|&(probe, _)| probe)
     }
 
     /// Whether a tap looks at the values that come from somewhere.
@@ -137,11 +158,11 @@ impl<'s> World<'s> {
         self.intakes(runner, port).iter().flat_map(|&probe| self.note(probe, item, Expr::TRUE)).collect()
     }
 
-    /// Notes that all items of a port's queue are about to be taken in.
+    /// Notes that the items behind the first of a port's queue are about to be taken in.
     pub fn note_items(&self, runner: &Runner<'_>, port: PortId, queue: &Queue) -> Vec<Stmt> {
-        let Some(items) = &queue.items else { return Vec::new() };
+        let item = |at: i64| queue.items.as_ref().map(|items| items.element(at));
         let each = |&probe: &usize| {
-            (0..queue.size).flat_map(move |at| self.note(probe, Some(&items.element(at)), less(at, queue.count)))
+            (0..queue.size - 1).flat_map(move |at| self.note(probe, item(at).as_ref(), less(at, queue.count)))
         };
         self.intakes(runner, port).iter().flat_map(each).collect()
     }

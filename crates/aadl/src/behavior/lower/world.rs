@@ -37,6 +37,7 @@ pub struct World<'s> {
     /// The links that carry a value over at each switch.
     pub carried_over: FxHashMap<(MachineId, usize), Vec<usize>>,
     pub taps: super::taps::Taps<'s>,
+    pub offers: super::boundary::Offers,
     outgoing: FxHashMap<Origin, Vec<usize>>,
     incoming: FxHashMap<Sink, Vec<usize>>,
 }
@@ -120,7 +121,7 @@ impl<'s> World<'s> {
     pub fn new(system: &'s System, timing: Timing, net: &mut Builder) -> Self {
         let (runners, machines, watches, sources, pending, handovers, taps, outgoing, incoming) = Default::default();
         let data = system.data.iter().map(|datum| Data { is_shared: datum.is_volatile, ..Data::default() }).collect();
-        let (unit, starting, turns, carried_over) = Default::default();
+        let (unit, starting, turns, carried_over, offers) = Default::default();
         let mut world = Self {
             system,
             timing,
@@ -136,6 +137,7 @@ impl<'s> World<'s> {
             turns,
             carried_over,
             taps,
+            offers,
             outgoing,
             incoming,
         };
@@ -167,6 +169,7 @@ impl<'s> World<'s> {
                 Some(Some(all.chain(modal).flatten().fold(0, gcd)).filter(|&unit| unit > 0).unwrap_or(NOMINAL_UNIT_PS));
         }
         world.find_sharing();
+        world.offers = world.find_offers();
         for (index, times) in times.into_iter().enumerate() {
             let times = times.map(|times| times.in_units(world.unit.unwrap_or(1)));
             let runner = world.runner(ActorId::at(index), times, net);
