@@ -86,7 +86,7 @@ impl Space<'_> {
         let (mut firsts, mut left) = (FxHashMap::default(), parents.clone());
         while !left.is_empty() {
             let worker = &mut self.workers[0];
-            if let Err(pause) = worker.generate(&self.shared, left.clone(), false) {
+            if let Err(pause) = worker.generate(&self.shared, left.clone()) {
                 // Keys may change.
                 self.resume(pause)?;
                 (firsts, left) = (FxHashMap::default(), parents.clone());

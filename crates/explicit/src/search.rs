@@ -162,7 +162,10 @@ impl<'a> Search<'a> {
     }
 
     /// The chores between two batches.
-    fn tend(&mut self) -> Result<(), Stop> {
+    fn tend(&mut self) -> Result<(), Halt> {
+        if !self.is_complete() {
+            self.space.review()?;
+        }
         if self.space.len() >= self.growth.next_look {
             self.growth.look(&self.space.shared);
         }
@@ -176,6 +179,6 @@ impl<'a> Search<'a> {
             let (states, bytes) = (self.space.len() as u64, self.space.bytes() as u64);
             report(Progress { states, transitions: self.space.transitions(), depth: self.depth, bytes });
         }
-        self.space.spare_bytes().map(drop)
+        Ok(self.space.spare_bytes().map(drop)?)
     }
 }

@@ -45,38 +45,57 @@ impl Field {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Layout {
     pub fields: Vec<Field>,
+    /// The slots, by word.
+    pub order: Vec<SlotId>,
     /// At least one.
     pub words: usize,
+    /// How many of the words are on the tree's left side.
+    pub left_words: usize,
+    /// For each slot, whether it must be on that side. Empty if none must.
+    apart: Vec<bool>,
 }
 
 impl Layout {
-    /// Packs the slots in order, which keeps what one step changes within few words.
-    pub fn new(ranges: &[Range]) -> Self {
-        Self::loaded_up_to(ranges, u32::MAX)
+    /// Packs the slots in order, which keeps what one step changes within few words. Those that are `apart` come
+    /// first and are the left side, unless one word holds all.
+    pub fn new(ranges: &[Range], apart: &[bool]) -> Self {
+        let together = Self::loaded_up_to(ranges, &[], u32::MAX);
+        if together.words == 1 || apart.is_empty() { together } else { Self::loaded_up_to(ranges, apart, u32::MAX) }
     }
 
     /// The same number of words, evenly loaded. A full word beside an empty one would take a new value in almost
     /// every state, and the tree would save nothing.
-    pub fn balanced(&self) -> Self {
+    pub fn balanced(self) -> Self {
+        if self.words == 1 {
+            return self;
+        }
         let ranges: Vec<_> = self.fields.iter().map(|field| field.range).collect();
+        let apart = &self.apart;
         let loads: Vec<_> = (0..=u64::BITS * 4).collect();
-        let least = loads.partition_point(|&load| Self::loaded_up_to(&ranges, load).words > self.words);
-        Self::loaded_up_to(&ranges, least as u32)
+        let least = loads.partition_point(|&load| Self::loaded_up_to(&ranges, apart, load).words > self.words);
+        Self::loaded_up_to(&ranges, apart, least as u32)
     }
 
-    fn loaded_up_to(ranges: &[Range], most: u32) -> Self {
+    fn loaded_up_to(ranges: &[Range], apart: &[bool], most: u32) -> Self {
+        let slots = (0..ranges.len()).map(SlotId::at);
+        let (mut order, rest): (Vec<_>, Vec<_>) = slots.partition(|slot| apart.get(slot.index()) == Some(&true));
+        let first_right = rest.first().copied().filter(|_| !order.is_empty());
+        order.extend(rest);
+        let mut fields: Vec<_> = ranges.iter().map(|&range| Field { word: 0, shift: 0, range }).collect();
         let (mut word, mut used, mut load) = (0, 0, 0);
-        let place = |&range| {
-            let bits = bits_for(range);
+        for &slot in &order {
+            let field = &mut fields[slot.index()];
+            let bits = field.bits();
             // Narrow fields constrain each other. A counter multiplies the values of its whole word.
             let weight = bits + 3 * bits.saturating_sub(8);
-            if used > 0 && bits > 0 && (used + bits > u64::BITS || load + weight > most) {
+            if Some(slot) == first_right || used > 0 && bits > 0 && (used + bits > u64::BITS || load + weight > most) {
                 (word, used, load) = (word + 1, 0, 0);
             }
+            (field.word, field.shift) = (word, used % u64::BITS);
             (used, load) = (used + bits, load + weight);
-            Field { word, shift: (used - bits) % u64::BITS, range }
-        };
-        Self { fields: ranges.iter().map(place).collect(), words: word + 1 }
+        }
+        let left_words = first_right.map_or(word.div_ceil(2), |slot| fields[slot.index()].word);
+        Self { fields, order, words: word + 1, left_words, apart: apart.to_vec() }
     }
 
     pub fn field(&self, slot: SlotId) -> Field {
@@ -92,10 +111,11 @@ impl Layout {
     pub fn differences(&self, before: &[u64], after: &[u64], changes: &mut Vec<(SlotId, i64)>) {
         changes.clear();
         for word in (0..self.words).filter(|&word| before[word] != after[word]) {
-            let first = self.fields.partition_point(|field| field.word < word);
-            let fields = (first..).zip(&self.fields[first..]).take_while(|(_, field)| field.word == word);
-            let changed = fields.filter(|(_, field)| field.read(before) != field.read(after));
-            changes.extend(changed.map(|(slot, field)| (SlotId::at(slot), field.read(after))));
+            let first = self.order.partition_point(|&slot| self.field(slot).word < word);
+            let fields = self.order[first..].iter().map(|&slot| (slot, self.field(slot)));
+            let fields = fields.take_while(|(_, field)| field.word == word);
+            let changed = fields.filter(|(_, field)| (before[word] ^ after[word]) >> field.shift & field.mask() != 0);
+            changes.extend(changed.map(|(slot, field)| (slot, field.read(after))));
         }
     }
 

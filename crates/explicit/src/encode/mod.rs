@@ -3,10 +3,12 @@
 pub mod bounds;
 mod layout;
 mod sample;
+mod sides;
 mod tree;
 mod widths;
 
 pub use layout::Layout;
 pub use sample::sample;
+pub use sides::Census;
 pub use tree::{Folding, Tree, TreeFull, place};
 pub use widths::Widths;

@@ -1,14 +1,21 @@
 //! Tree compression of long states (Laarman, van de Pol and Weber, 2011).
 //!
-//! Each word is replaced by its id in a store, and the ids are packed into fewer words, until one is left: the key.
-//! States share most of their words, so a state costs little more than its key. Ids start narrow, four to a word,
-//! which keeps the tree low. A step changes few words, and only their ancestors are looked up.
+//! Each word is replaced by its id in an index, and the ids are packed into fewer words, until one is left: the key.
+//! States share most of their words, so a state costs little more than its key. A step changes few words, and only
+//! their ancestors are looked up.
+//!
+//! A key is always two ids, one for each side of the state, which keeps it short. Below it, ids start narrow, up to
+//! four to a word, which keeps the tree low. When they outgrow that, a level is put in, and no key changes.
+
+use std::hint::select_unpredictable;
+use std::sync::atomic::Ordering::Relaxed;
 
 use base::Stop;
 
-use crate::store::{Full, Recent, Store};
+use super::Layout;
+use crate::store::{Cramped, Index, Interned};
 
-/// A [`place`] in a state, and its new value. Positions rise within the changes of one successor.
+/// A [`place`] in a level of a state, and its new value. Positions rise within the changes of one successor.
 pub type Change = [u64; 2];
 
 /// A node's position, and whether this is the last change of its successor.
@@ -17,106 +24,173 @@ pub fn place(node: usize, is_last: bool) -> u64 {
     node as u64 * 2 + u64::from(is_last)
 }
 
+/// This level has no room for another value.
 #[derive(Clone, Copy, Debug)]
-pub enum TreeFull {
-    Store {
-        level: usize,
-        more: usize,
-    },
-    /// The level's ids no longer fit their fields.
-    Ids {
-        level: usize,
-    },
-}
+pub struct TreeFull(usize);
 
 struct Level {
-    store: Store,
-    nodes: std::ops::Range<usize>,
-    /// How many ids one node of the next level holds.
-    fan: usize,
+    index: Index,
+    /// How many bits a node of the next level has for each id.
+    id_bits: u32,
+    /// For each node, its parent's position in the next level, and the shift of its id there.
+    parents: Vec<(u32, u32)>,
 }
 
 /// A state's nodes are its words, then each higher level, and last its key.
 pub struct Tree {
     levels: Vec<Level>,
-    /// For each node but the key, its parent and the shift of its id there.
-    parents: Vec<(u32, u32)>,
+    size: usize,
 }
 
-/// One thread's working space, for one tree.
+/// One thread's working space.
 #[derive(Default)]
 pub struct Folding {
-    /// For each level.
-    recent: Vec<Recent>,
-    values: Vec<u64>,
+    interned: Interned,
+    changes: Vec<Change>,
+    nodes: Vec<u64>,
 }
 
 const WIDEST_FAN: usize = 4;
 
-fn id_mask(fan: usize) -> u64 {
-    (1 << (64 / fan)) - 1
+impl Level {
+    #[inline(always)]
+    fn id_mask(&self) -> u64 {
+        (1 << self.id_bits) - 1
+    }
+
+    #[inline(always)]
+    fn intern(&self, changes: &[Change], interned: &mut Interned) -> Option<()> {
+        self.index.intern(changes, (self.id_mask() as usize).saturating_add(1), interned)
+    }
+
+    /// Replaces `changes[read]`, whose value has this id, with a change to its parent. `open` is the parent of the
+    /// change before, unless that ended a successor, and its value so far.
+    #[inline(always)]
+    fn lift(&self, changes: &mut [Change], read: usize, id: u32, above: &[u64], open: &mut Open) -> usize {
+        let [at, _] = changes[read];
+        let (parent, shift) = self.parents[(at / 2) as usize];
+        let merges = parent == open.parent;
+        let before = select_unpredictable(merges, open.value, above[parent as usize]);
+        open.value = before & !(self.id_mask() << shift) | u64::from(id) << shift;
+        open.written += usize::from(!merges);
+        changes[open.written - 1] = [place(parent as usize, at % 2 == 1), open.value];
+        open.parent = parent | (at as u32 % 2).wrapping_neg();
+        parent as usize
+    }
 }
 
+/// The latest change to a parent, which the next may join.
+struct Open {
+    /// `u32::MAX` once its successor has ended.
+    parent: u32,
+    value: u64,
+    /// How many changes to parents there are.
+    written: usize,
+}
+
+const CLOSED: Open = Open { parent: u32::MAX, value: 0, written: 0 };
+
 impl Tree {
-    /// `fans` limits the ids to a word at each level from the top. The upper levels take as many as they may: the
-    /// smaller a node's share of the state, the fewer values it has.
-    pub fn new(words: usize, fans: &[usize]) -> Result<Self, Stop> {
-        let mut widths = vec![1];
-        while let Some(&above) = widths.last().filter(|&&above| above < words) {
-            widths.push(words.min(above * fans.get(widths.len() - 1).copied().unwrap_or(WIDEST_FAN)));
+    pub fn new(layout: &Layout) -> Result<Self, Stop> {
+        let mut tree = Self { levels: Vec::new(), size: 1 };
+        if layout.words == 1 {
+            return Ok(tree);
         }
-        let mut tree = Self { levels: Vec::new(), parents: Vec::new() };
-        for pair in widths.windows(2).rev() {
-            let (above, count, first) = (pair[0], pair[1], tree.parents.len());
-            let fan = count.div_ceil(above);
-            for parent in 0..above {
-                let children = (parent + 1) * count / above - parent * count / above;
-                tree.parents
-                    .extend((0..children).map(|at| ((first + count + parent) as u32, (at * (64 / fan)) as u32)));
-            }
-            tree.levels.push(Level { store: Store::new(true)?, nodes: first..first + count, fan });
+        tree.add_level(0, 32, vec![(0, 0), (0, 32)])?;
+        let sides = [layout.left_words, layout.words - layout.left_words];
+        let longest = sides[0].max(sides[1]);
+        let height = (0..).find(|&height| WIDEST_FAN.pow(height) >= longest).expect("powers grow");
+        let fan = (2..WIDEST_FAN).find(|fan| fan.pow(height) >= longest).unwrap_or(WIDEST_FAN);
+        // The upper levels take as many as they may: the smaller a node's share of the state, the fewer values it has.
+        for depth in 0..height {
+            let widths = sides.map(|words| (words.min(fan.pow(depth)), words.min(fan.pow(depth + 1))));
+            let id_bits = 64 / widths.iter().map(|(above, count)| count.div_ceil(*above)).fold(2, usize::max) as u32;
+            let children = widths.iter().flat_map(|&(above, count)| {
+                (0..above).map(move |parent| ((parent + 1) * count / above - parent * count / above) as u32)
+            });
+            let parents =
+                (0..).zip(children).flat_map(|(parent, count)| (0..count).map(move |at| (parent, at * id_bits)));
+            tree.add_level(0, id_bits, parents.collect())?;
         }
         Ok(tree)
+    }
+
+    fn add_level(&mut self, height: usize, id_bits: u32, parents: Vec<(u32, u32)>) -> Result<(), Stop> {
+        self.size += parents.len();
+        self.levels.insert(height, Level { index: Index::new()?, id_bits, parents });
+        Ok(())
     }
 
     /// How many nodes a state has.
     #[inline(always)]
     pub fn size(&self) -> usize {
-        self.parents.len() + 1
+        self.size
     }
 
-    /// The limits under which the ids of `level` are wider.
-    pub fn fans_after_overflow(&self, level: usize, fans: &mut Vec<usize>) {
-        let depth = self.levels.len() - 1 - level;
-        fans.resize(fans.len().max(depth + 1), WIDEST_FAN);
-        fans[depth] = (self.levels[level].fan - 1).max(2);
-    }
-
-    pub fn store_mut(&mut self, level: usize) -> &mut Store {
-        &mut self.levels[level].store
+    /// How many values the two sides of the states have taken.
+    pub fn sides(&self) -> usize {
+        self.levels.last().map_or(0, |level| level.index.len())
     }
 
     pub fn bytes(&self) -> usize {
-        self.levels.iter().map(|level| level.store.bytes()).sum()
+        self.levels.iter().map(|level| level.index.bytes()).sum()
+    }
+
+    /// Uses at most `spare` more bytes. On failure nothing has changed.
+    pub fn make_room(&mut self, TreeFull(height): TreeFull, spare: usize) -> Result<(), Cramped> {
+        let level = &mut self.levels[height];
+        if level.index.len() as u64 > level.id_mask() { self.split(height, spare) } else { level.index.grow(spare) }
+    }
+
+    /// Puts a level of pairs between this one and the next, whose nodes keep their ids.
+    fn split(&mut self, height: usize, spare: usize) -> Result<(), Cramped> {
+        let (level, old) = (&self.levels[height], &self.levels[height + 1].index);
+        let (mut pairs, mut renewed, mut interned) = (Index::new()?, Index::new()?, Interned::default());
+        let mut intern = |index: &mut Index, other: &Index, values: &[Change]| {
+            while index.intern(values, usize::MAX, &mut interned).is_none() {
+                index.grow(spare.saturating_sub(index.bytes() + other.bytes()))?;
+            }
+            Ok::<_, Cramped>(interned.ids[..values.len()].to_vec())
+        };
+        for nodes in old.values()[..old.len()].chunks(1024) {
+            let child = |node: u64, at: u32| node.unbounded_shr(at * level.id_bits) & level.id_mask();
+            let halves = |node| [0, 2].map(|at| [0, child(node, at) | child(node, at + 1) << 32]);
+            let halves: Vec<_> = nodes.iter().flat_map(|node| halves(node.load(Relaxed))).collect();
+            let ids = intern(&mut pairs, &renewed, &halves)?;
+            let nodes: Vec<_> = ids.chunks(2).map(|ids| [0, u64::from(ids[0]) | u64::from(ids[1]) << 32]).collect();
+            intern(&mut renewed, &pairs, &nodes)?;
+        }
+        self.levels[height + 1].index = renewed;
+        let (level, mut parents) = (&mut self.levels[height], Vec::new());
+        for (parent, shift) in &mut level.parents {
+            let at = *shift / level.id_bits;
+            parents.extend(at.is_multiple_of(2).then_some((*parent, at / 2 * 32)));
+            (*parent, *shift) = (parents.len() as u32 - 1, at % 2 * 32);
+        }
+        (level.id_bits, self.size) = (32, self.size + parents.len());
+        self.levels.insert(height + 1, Level { index: pairs, id_bits: 32, parents });
+        Ok(())
     }
 
     /// Sets `nodes` to those of each key in turn.
     #[inline]
     pub fn unfold(&self, keys: impl ExactSizeIterator<Item = u64>, nodes: &mut Vec<u64>) {
-        let size = self.size();
-        if size == 1 {
+        if self.size == 1 {
             nodes.clear();
             return nodes.extend(keys);
         }
-        nodes.resize(keys.len() * size, 0);
-        nodes.chunks_exact_mut(size).zip(keys).for_each(|(state, key)| state[size - 1] = key);
+        nodes.resize(keys.len() * self.size, 0);
+        let mut above = self.size - 1;
+        nodes.chunks_exact_mut(self.size).zip(keys).for_each(|(state, key)| state[above] = key);
         for level in self.levels.iter().rev() {
-            let (mask, parents) = (id_mask(level.fan), &self.parents[level.nodes.clone()]);
-            for state in nodes.chunks_exact_mut(size) {
-                for (node, &(parent, shift)) in level.nodes.clone().zip(parents) {
-                    state[node] = level.store.key((state[parent as usize] >> shift & mask) as u32);
+            let (mask, values, first) = (level.id_mask(), level.index.values(), above - level.parents.len());
+            for state in nodes.chunks_exact_mut(self.size) {
+                let (below, above) = state.split_at_mut(above);
+                for (node, &(parent, shift)) in below[first..].iter_mut().zip(&level.parents) {
+                    *node = values[(above[parent as usize] >> shift & mask) as usize].load(Relaxed);
                 }
             }
+            above = first;
         }
     }
 
@@ -127,56 +201,96 @@ impl Tree {
         nodes: &[u64],
         changes: &mut [Change],
         ends: &mut [u32],
-        Folding { recent, values }: &mut Folding,
-        shared: bool,
+        Folding { interned, .. }: &mut Folding,
     ) -> Result<(), TreeFull> {
-        recent.resize_with(self.levels.len(), Recent::default);
-        for (height, (level, recent)) in self.levels.iter().zip(recent).enumerate() {
+        let mut above = 0;
+        for (height, level) in self.levels.iter().enumerate() {
             let changes = &mut changes[..ends.last().map_or(0, |&end| end as usize)];
-            values.clear();
-            values.extend(changes.iter().map(|change| change[1]));
-            recent
-                .insert(&level.store, values, shared)
-                .map_err(|Full(more)| TreeFull::Store { level: height, more })?;
-            let (mask, ids) = (id_mask(level.fan), recent.ids());
-            if level.store.len() as u64 > mask + 1 && ids.iter().any(|&id| u64::from(id) > mask) {
-                return Err(TreeFull::Ids { level: height });
-            }
-            let (mut read, mut written) = (0, 0);
-            for (state, end) in nodes.chunks_exact(self.size()).zip(&mut *ends) {
-                // The parent of the change before, unless that ended a successor, and its value so far.
-                let (mut open, mut value) = (u32::MAX, 0);
-                while read < *end as usize {
-                    let [at, _] = changes[read];
-                    let (parent, shift) = self.parents[(at / 2) as usize];
-                    let merges = parent == open;
-                    value = std::hint::select_unpredictable(merges, value, state[parent as usize]);
-                    value = value & !(mask << shift) | u64::from(ids[read]) << shift;
-                    written -= usize::from(merges);
-                    changes[written] = [place(parent as usize, at % 2 == 1), value];
-                    open = parent | (at as u32 % 2).wrapping_neg();
-                    (read, written) = (read + 1, written + 1);
+            level.intern(changes, interned).ok_or(TreeFull(height))?;
+            above += level.parents.len();
+            let (ids, mut open, mut start) = (&interned.ids[..changes.len()], CLOSED, 0);
+            for (state, end) in nodes.chunks_exact(self.size).zip(&mut *ends) {
+                for (read, &id) in (start..).zip(&ids[start..*end as usize]) {
+                    level.lift(changes, read, id, &state[above..], &mut open);
                 }
-                *end = written as u32;
+                (start, *end) = (*end as usize, open.written as u32);
             }
         }
         Ok(())
     }
 
-    /// Sets `keys` to those of whole states, given as `width` words each.
-    pub fn fold_whole(
-        &self,
-        words: &[u64],
-        width: usize,
-        folding: &mut Folding,
-        keys: &mut Vec<u64>,
-    ) -> Result<(), TreeFull> {
-        let change = |(at, &word): (usize, &u64)| [place(at % width, (at + 1) % width == 0), word];
-        let mut changes: Vec<_> = words.iter().enumerate().map(change).collect();
-        let mut ends = [changes.len() as u32];
-        self.fold(&vec![0; self.size()], &mut changes, &mut ends, folding, false)?;
+    /// Sets `keys` to those of whole states, each folded as changes to the one before.
+    pub fn fold_whole(&self, words: &[u64], folding: &mut Folding, keys: &mut Vec<u64>) -> Result<(), TreeFull> {
+        let Folding { interned, changes, nodes } = folding;
         keys.clear();
-        keys.extend(changes[..ends[0] as usize].iter().map(|change| change[1]));
+        let Some(width) = self.levels.first().map(|level| level.parents.len()).filter(|_| !words.is_empty()) else {
+            keys.extend(words);
+            return Ok(());
+        };
+        changes.resize(changes.len().max(words.len() + 1), [0; 2]);
+        (0..width).for_each(|at| changes[at] = [place(at, at + 1 == width), words[at]]);
+        let mut count = width;
+        for (before, after) in words.chunks_exact(width).zip(words[width..].chunks_exact(width)) {
+            let start = count;
+            for (at, (&old, &value)) in before.iter().zip(after).enumerate() {
+                changes[count] = [place(at, false), value];
+                count += usize::from(value != old);
+            }
+            // A state that equals the one before keeps its last word as its one change.
+            count = count.max(start + 1);
+            changes[count - 1][0] |= place(0, true);
+        }
+        for (height, level) in self.levels.iter().enumerate() {
+            level.intern(&changes[..count], interned).ok_or(TreeFull(height))?;
+            nodes.clear();
+            nodes.resize(level.parents.len(), 0);
+            let mut open = CLOSED;
+            for (read, &id) in interned.ids[..count].iter().enumerate() {
+                let parent = level.lift(changes, read, id, nodes, &mut open);
+                nodes[parent] = open.value;
+            }
+            count = open.written;
+        }
+        keys.extend(changes[..count].iter().map(|change| change[1]));
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashMap;
+
+    use model::Range;
+
+    use super::*;
+
+    #[test]
+    fn keys_stay_the_same_when_levels_are_split() {
+        let mut random = fastrand::Rng::with_seed(5);
+        for width in (2..45).chain([130]) {
+            let apart: Vec<_> = (0..width).map(|at| width % 2 == 1 && at == 1).collect();
+            let mut tree = Tree::new(&Layout::new(&vec![Range::ALL; width], &apart)).unwrap();
+            let (mut twin, mut state, mut keys, mut nodes) = (HashMap::new(), vec![0; width], Vec::new(), Vec::new());
+            let mut words = Vec::new();
+            for _ in 0..6 {
+                for _ in 0..200 {
+                    (0..random.u8(..3)).for_each(|_| state[random.usize(..width)] = random.u64(..4) << 40);
+                    words.extend(&state);
+                }
+                while let Err(full) = tree.fold_whole(&words, &mut Folding::default(), &mut keys) {
+                    tree.make_room(full, usize::MAX).unwrap();
+                }
+                tree.unfold(keys.iter().copied(), &mut nodes);
+                for ((state, nodes), key) in words.chunks(width).zip(nodes.chunks(tree.size())).zip(&keys) {
+                    assert_eq!((&nodes[..width], twin.entry(state.to_vec()).or_insert(*key) as &_), (state, key));
+                }
+                if let Some(height) =
+                    random.choice((0..tree.levels.len()).filter(|&at| tree.levels[at].id_bits < 32).collect::<Vec<_>>())
+                {
+                    tree.split(height, usize::MAX).unwrap();
+                }
+            }
+            assert!(tree.levels.iter().all(|level| level.id_bits == 32));
+        }
     }
 }

@@ -15,11 +15,14 @@ pub struct Widths<'n> {
     seen: Vec<Range>,
     /// How many layouts have proved too narrow.
     misses: u32,
+    /// For each slot, whether it is on a side of the tree with its like. Empty if none is.
+    pub apart: Vec<bool>,
 }
 
 impl<'n> Widths<'n> {
     pub fn new(network: &'n Network, bounds: &'n [Range]) -> Self {
-        Self { network, bounds, seen: network.slots.iter().map(|slot| Range::point(slot.initial)).collect(), misses: 0 }
+        let seen = network.slots.iter().map(|slot| Range::point(slot.initial)).collect();
+        Self { network, bounds, seen, misses: 0, apart: Vec::new() }
     }
 
     pub fn seen(&self) -> &[Range] {
@@ -53,14 +56,19 @@ impl<'n> Widths<'n> {
     pub fn layout(&self) -> Layout {
         let shared = self.shared_by_namesakes();
         // A slot that has come this far is likely a counter, and to go much further.
-        let counting = |bits: u32| if bits > 3 { (bits * 2 + 4).max(24) } else { bits };
+        // So is one that has moved at all, if a guard stops it only far away.
+        let counting = |slot: usize, bits: u32| match bits_for(self.bounds[slot]) {
+            _ if bits > 3 => (bits * 2 + 4).max(24),
+            far @ 9..=24 if self.seen[slot].width() > 0 => far,
+            _ => bits,
+        };
         // Repeated misses show that the guesses are poor, so every slot that can grow gets room to.
         let headroom = self.misses.saturating_sub(2).pow(2).div_ceil(4);
         let by_generosity = [
-            self.fitted(&shared, |bits| counting(bits) + headroom),
+            self.fitted(&shared, |slot, bits| counting(slot, bits) + headroom),
             self.fitted(&shared, counting),
-            self.fitted(&shared, |bits| bits),
-            self.fitted(&self.seen, |bits| bits),
+            self.fitted(&shared, |_, bits| bits),
+            self.fitted(&self.seen, |_, bits| bits),
         ];
         let most_words = match by_generosity[2].words {
             _ if self.misses > 6 => usize::MAX,
@@ -73,7 +81,7 @@ impl<'n> Widths<'n> {
             .find(|layout| layout.words <= most_words)
             .expect("one of them set the limit")
             .balanced();
-        self.hand_out_spare_bits(&mut layout);
+        self.hand_out_spare_bits(&mut layout, &shared);
         layout
     }
 
@@ -89,12 +97,36 @@ impl<'n> Widths<'n> {
         (0..self.seen.len()).map(shared).collect()
     }
 
-    fn fitted(&self, expected: &[Range], allow: impl Fn(u32) -> u32) -> Layout {
+    fn fitted(&self, expected: &[Range], allow: impl Fn(usize, u32) -> u32) -> Layout {
         let range = |(slot, &expected)| {
             let (bound, bits): (Range, _) = (self.bounds[slot], bits_for(expected).max(1));
-            if bits_for(bound) <= 3 { bound } else { self.stretched(slot, expected, allow(bits)) }
+            if bits_for(bound) <= 3 { bound } else { self.stretched(slot, expected, allow(slot, bits)) }
         };
-        Layout::new(&expected.iter().enumerate().map(range).collect::<Vec<_>>())
+        let ranges: Vec<_> = expected.iter().enumerate().map(range).collect();
+        let layout = Layout::new(&ranges, &self.apart);
+        if !self.apart.is_empty() || layout.words == 1 {
+            return layout;
+        }
+        let halved = Layout::new(&ranges, &self.first_half(&ranges));
+        let longest = |layout: &Layout| layout.left_words.max(layout.words - layout.left_words);
+        if layout.words > 2 && longest(&halved) <= longest(&layout) { halved } else { layout }
+    }
+
+    /// The slots before the component that starts nearest to the middle. If components repeat, the two sides of the
+    /// tree are then packed alike, and share their nodes.
+    fn first_half(&self, ranges: &[Range]) -> Vec<bool> {
+        let depth = |slot: usize| {
+            let parts = |slot: usize| self.network.slots[slot].name.split('.');
+            parts(slot - 1).zip(parts(slot)).take_while(|(before, here)| before == here).count()
+        };
+        let total: u32 = ranges.iter().copied().map(bits_for).sum();
+        let offsets = ranges.iter().scan(0, |before, &range| {
+            *before += bits_for(range);
+            Some(before.abs_diff(total / 2))
+        });
+        let near = (1..ranges.len()).zip(offsets).filter(|&(_, offset)| offset <= u64::BITS / 4);
+        let cut = near.min_by_key(|&(slot, offset)| (depth(slot), offset)).map_or(0, |(slot, _)| slot);
+        (0..ranges.len()).map(|slot| slot < cut).collect()
     }
 
     /// `range`, grown towards `bits` bits on the sides where the slot has moved, and kept within its bounds.
@@ -112,16 +144,17 @@ impl<'n> Widths<'n> {
     }
 
     /// Shares each word's unused bits among its slots that can grow, those that have grown most coming first.
-    fn hand_out_spare_bits(&self, layout: &mut Layout) {
-        let mut first = 0;
-        for fields in layout.fields.chunk_by_mut(|a, b| a.word == b.word) {
-            let mut spare = u64::BITS - fields.iter().map(|field| field.bits()).sum::<u32>();
-            let mut growing: Vec<_> = (0..fields.len()).collect();
-            growing.sort_by_key(|&at| std::cmp::Reverse(self.seen[first + at].width()));
+    fn hand_out_spare_bits(&self, layout: &mut Layout, expected: &[Range]) {
+        let Layout { fields, order, .. } = layout;
+        let words: Vec<_> = order.chunk_by(|a, b| fields[a.index()].word == fields[b.index()].word).collect();
+        for slots in words {
+            let mut growing: Vec<_> = slots.iter().map(|slot| slot.index()).collect();
+            let mut spare = u64::BITS - growing.iter().map(|&slot| fields[slot].bits()).sum::<u32>();
+            growing.sort_by_key(|&slot| std::cmp::Reverse(expected[slot].width()));
             while !growing.is_empty() {
-                growing.retain(|&at| {
-                    let field = &mut fields[at];
-                    let wider = self.stretched(first + at, field.range, field.bits() + 1);
+                growing.retain(|&slot| {
+                    let field = &mut fields[slot];
+                    let wider = self.stretched(slot, field.range, field.bits() + 1);
                     let grows = spare > 0 && bits_for(wider) > field.bits();
                     if grows {
                         (field.range, spare) = (wider, spare - 1);
@@ -130,11 +163,10 @@ impl<'n> Widths<'n> {
                 });
             }
             let mut used = 0;
-            for field in &mut *fields {
-                field.shift = used % u64::BITS;
-                used += field.bits();
+            for slot in slots {
+                fields[slot.index()].shift = used % u64::BITS;
+                used += fields[slot.index()].bits();
             }
-            first += fields.len();
         }
     }
 }

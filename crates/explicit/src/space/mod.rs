@@ -21,7 +21,7 @@ pub use thin::THIN;
 pub use worker::{Origin, Pause, Worker};
 
 use crate::crew::Crew;
-use crate::encode::{Layout, Tree, TreeFull, Widths};
+use crate::encode::{Layout, Tree, Widths};
 use crate::program::{Probe, Program, Site};
 use crate::step::Code;
 use crate::store::{Cramped, Id, Store};
@@ -55,6 +55,15 @@ pub struct Setting<'a> {
     pub pace: Pace,
 }
 
+impl Setting<'_> {
+    fn stop(self, cramped: Cramped) -> Stop {
+        match cramped {
+            Cramped::Memory => Stop::Memory(self.budget.memory_limit()),
+            Cramped::Stopped(stop) => stop,
+        }
+    }
+}
+
 /// How much to remember. Each level includes the one before.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Keep {
@@ -85,7 +94,8 @@ pub struct Space<'a> {
     /// The marks that are known to be reachable, beside those in the workers' hits.
     reached: Vec<bool>,
     widths: Widths<'a>,
-    fans: Vec<usize>,
+    /// The number of states at which to review the sides of the tree.
+    next_review: usize,
     run_ahead: thin::RunAhead,
     /// Memory that another space of the same job holds.
     pub bytes_elsewhere: usize,
@@ -104,16 +114,8 @@ impl<'a> Space<'a> {
             Pace::Eager => 0,
             Pace::Interpreted => u64::MAX,
         };
-        let shared = Shared {
-            setting,
-            keep,
-            tree: Tree::new(layout.words, &[])?,
-            layout,
-            code: None,
-            compile_after,
-            states,
-            graph,
-        };
+        let shared =
+            Shared { setting, keep, tree: Tree::new(&layout)?, layout, code: None, compile_after, states, graph };
         let (workers, start) = (vec![Worker::new(program)], Start::default());
         Ok(Self {
             shared,
@@ -121,7 +123,7 @@ impl<'a> Space<'a> {
             start,
             reached: vec![false; program.network.marks.len()],
             widths,
-            fans: Vec::new(),
+            next_review: if setting.pace == Pace::Tuned { 1 << 13 } else { 1 << 5 },
             run_ahead: Default::default(),
             bytes_elsewhere: 0,
         })
@@ -130,9 +132,9 @@ impl<'a> Space<'a> {
     /// An empty space that keeps its graph, and reuses this one's layout and code.
     pub fn sibling(&self) -> Result<Self, Stop> {
         let mut sibling = Self::new(self.shared.setting, Keep::Graph)?;
-        sibling.shared.tree = Tree::new(self.shared.layout.words, &self.fans)?;
+        sibling.shared.tree = Tree::new(&self.shared.layout)?;
         (sibling.shared.layout, sibling.shared.code) = (self.shared.layout.clone(), self.shared.code.clone());
-        (sibling.widths, sibling.fans) = (self.widths.clone(), self.fans.clone());
+        sibling.widths = self.widths.clone();
         Ok(sibling)
     }
 
@@ -220,24 +222,13 @@ impl<'a> Space<'a> {
             Pause::Stopped(stop) => return Err(stop.into()),
             Pause::Slow => self.compile(self.len() as Id - 1)?,
             Pause::Narrow(id) => self.widen(id)?,
-            Pause::Tree(TreeFull::Ids { level }) => {
-                tree.fans_after_overflow(level, &mut self.fans);
-                self.repack(self.shared.layout.clone())?;
-            }
-            Pause::Tree(TreeFull::Store { level, more }) => grow(tree.store_mut(level), more, spare, setting)?,
-            Pause::States(more) => {
-                grow(states, more, spare, setting)?;
+            Pause::Tree(full) => tree.make_room(full, spare).map_err(|cramped| setting.stop(cramped))?,
+            Pause::States(full) => {
+                states.grow(full, spare, setting.crew).map_err(|cramped| setting.stop(cramped))?;
                 graph.iter_mut().try_for_each(|graph| graph.make_room_for_states(states.capacity()))?;
             }
             Pause::Edges => graph.iter_mut().try_for_each(Graph::make_room_for_edges)?,
         }
         Ok(())
     }
-}
-
-fn grow(store: &mut Store, more: usize, spare: usize, setting: Setting<'_>) -> Result<(), Stop> {
-    store.grow(more, spare, setting.crew).map_err(|cramped| match cramped {
-        Cramped::Memory => Stop::Memory(setting.budget.memory_limit()),
-        Cramped::Stopped(stop) => stop,
-    })
 }

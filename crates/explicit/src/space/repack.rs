@@ -4,16 +4,23 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
+use base::Stop;
 use model::{Interpreter, MAX_COMBINATIONS, Outcome, Range};
 
-use super::{Halt, Shared, Space, Worker, grow};
-use crate::encode::{Folding, Layout, Tree, TreeFull, sample};
+use super::{Halt, Shared, Space, Worker};
+use crate::encode::{Census, Folding, Layout, Tree, sample};
 use crate::step::Code;
-use crate::store::{Id, Store};
+use crate::store::{Full, Id, Store, release_freed_heap};
 use crate::{InternalError, Pace};
 
 /// About how many words of short states are repacked at a time.
 const BLOCK_WORDS: usize = 4096;
+
+/// How many states show a review of the tree's sides which slots are counters.
+const GLANCE: usize = 128;
+
+/// Past this many states, other sides are not worth repacking for.
+const LAST_REVIEW: usize = 1 << 17;
 
 impl Shared<'_> {
     /// Shows `visit` the nodes of these states, a block at a time.
@@ -65,7 +72,32 @@ impl Space<'_> {
         self.shared.code =
             Code::compile(setting.program, &self.shared.layout, &self.reached(), setting.crew, setting.budget)
                 .map(Arc::new);
+        release_freed_heap();
         Ok(setting.budget.poll()?)
+    }
+
+    /// Now and then, gives the tree other sides if it saves little.
+    #[inline]
+    pub fn review(&mut self) -> Result<(), Halt> {
+        let Shared { tree, states, layout, .. } = &self.shared;
+        if states.len() < self.next_review {
+            return Ok(());
+        }
+        self.next_review = Some(states.len() * 8).filter(|&next| next <= LAST_REVIEW).unwrap_or(usize::MAX);
+        if tree.sides() < states.len() / 8 {
+            return Ok(());
+        }
+        // The table's order is as good as random.
+        let (glance, mut nodes): (Vec<_>, _) = (states.all_keys().take(GLANCE).collect(), Vec::new());
+        tree.unfold(glance.into_iter(), &mut nodes);
+        let Some(mut census) = Census::new(layout, &nodes, tree.size()) else { return Ok(()) };
+        self.shared.in_blocks(states.all_keys().take((states.len() / 4).min(LAST_REVIEW / 4)), |nodes| {
+            census.count(nodes, tree.size());
+            self.shared.setting.budget.poll()
+        })?;
+        let Some(apart) = census.better() else { return Ok(()) };
+        self.widths.apart = apart;
+        self.refit()
     }
 
     fn explore_ahead(&mut self, from: Id) {
@@ -138,68 +170,61 @@ impl Space<'_> {
         if self.shared.code.take().is_some() { self.generate_code() } else { Ok(()) }
     }
 
-    /// Stores every state anew, under this layout and the current fans. On failure nothing has changed.
-    pub(super) fn repack(&mut self, layout: Layout) -> Result<(), Halt> {
-        loop {
-            let mut target = Repacked {
-                tree: Tree::new(layout.words, &self.fans)?,
-                states: Store::new(self.shared.graph.is_some())?,
-                spare: self.spare_bytes()?,
-            };
-            match target.fill(&self.shared, &layout) {
-                Ok(()) => {
-                    self.shared
-                        .graph
-                        .iter_mut()
-                        .try_for_each(|graph| graph.make_room_for_states(target.states.capacity()))?;
-                    (self.shared.layout, self.shared.tree, self.shared.states) = (layout, target.tree, target.states);
-                    self.workers.iter_mut().for_each(Worker::forget_keys);
-                    self.run_ahead.regulars.clear();
-                    return Ok(());
-                }
-                Err(Setback::Ids { level }) => target.tree.fans_after_overflow(level, &mut self.fans),
-                Err(Setback::Stopped(stop)) => return Err(stop.into()),
-            }
-        }
+    /// Stores every state anew, under this layout. On failure nothing has changed.
+    fn repack(&mut self, layout: Layout) -> Result<(), Stop> {
+        let (tree, states) = (Tree::new(&layout)?, Store::new(self.shared.graph.is_some())?);
+        let mut target = Repacked { old: &self.shared, layout, tree, states, spare: self.spare_bytes()? };
+        target.fill()?;
+        let Repacked { layout, tree, states, .. } = target;
+        self.shared.graph.iter_mut().try_for_each(|graph| graph.make_room_for_states(states.capacity()))?;
+        (self.shared.layout, self.shared.tree, self.shared.states) = (layout, tree, states);
+        self.workers.iter_mut().for_each(Worker::forget_keys);
+        self.run_ahead.regulars.clear();
+        Ok(())
     }
 }
 
-struct Repacked {
+struct Repacked<'s, 'a> {
+    old: &'s Shared<'a>,
+    layout: Layout,
     tree: Tree,
     states: Store,
     /// The memory that both may use.
     spare: usize,
 }
 
-enum Setback {
-    Ids { level: usize },
-    Stopped(base::Stop),
-}
-
-impl From<base::Stop> for Setback {
-    fn from(stop: base::Stop) -> Self {
-        Self::Stopped(stop)
-    }
-}
-
-impl Repacked {
+impl Repacked<'_, '_> {
     fn spare(&self) -> usize {
         self.spare.saturating_sub(self.tree.bytes() + self.states.bytes())
     }
 
-    fn fill(&mut self, old: &Shared<'_>, layout: &Layout) -> Result<(), Setback> {
-        let (spare, held) = (self.spare(), old.states.held());
-        grow(&mut self.states, old.states.len() + old.states.len() / 4, spare, old.setting)?;
-        let mut store = |states: &mut Store, keys: &[u64]| {
-            assert!(states.append(keys).is_none(), "distinct states have distinct keys");
-            states.release_before(held.start.min(states.len() as Id));
+    fn grow(&mut self, full: Full) -> Result<(), Stop> {
+        let setting = self.old.setting;
+        self.states.grow(full, self.spare(), setting.crew).map_err(|cramped| setting.stop(cramped))
+    }
+
+    fn fill(&mut self) -> Result<(), Stop> {
+        let (old, held) = (&self.old.states, self.old.states.held());
+        self.grow(Full::by(old.len() + old.len() / 4))?;
+        let store = |this: &mut Self, keys: &[u64]| loop {
+            match this.states.append(keys) {
+                Ok(present) => {
+                    assert!(present.is_none(), "distinct states have distinct keys");
+                    this.states.release_before(held.start.min(this.states.len() as Id));
+                    return Ok(());
+                }
+                Err(full) => this.grow(full)?,
+            }
         };
         if held.start == 0 {
-            return self.convert(old, layout, old.states.keys(held.clone()), &mut store);
+            return self.convert(old.keys(held.clone()), store);
         }
-        self.convert(old, layout, old.states.all_keys(), &mut store)?;
+        self.convert(old.all_keys(), store)?;
         let mut frontier = Vec::with_capacity(held.len());
-        self.convert(old, layout, old.states.keys(held.clone()), |_, keys| frontier.extend(keys))?;
+        self.convert(old.keys(held.clone()), |_, keys| {
+            frontier.extend(keys);
+            Ok(())
+        })?;
         self.states.renumber(held.start, &frontier);
         Ok(())
     }
@@ -207,24 +232,17 @@ impl Repacked {
     /// Shows `visit` the new keys for these old ones, a block at a time.
     fn convert(
         &mut self,
-        old: &Shared<'_>,
-        layout: &Layout,
         keys: impl Iterator<Item = u64>,
-        mut visit: impl FnMut(&mut Store, &[u64]),
-    ) -> Result<(), Setback> {
-        let (mut words, mut converted, mut folding) = (Vec::new(), Vec::new(), Folding::default());
+        mut visit: impl FnMut(&mut Self, &[u64]) -> Result<(), Stop>,
+    ) -> Result<(), Stop> {
+        let (old, mut words, mut converted, mut folding) = (self.old, Vec::new(), Vec::new(), Folding::default());
         old.in_blocks(keys, |nodes| {
             old.setting.budget.poll()?;
-            layout.convert(&old.layout, nodes, old.tree.size(), &mut words);
-            while let Err(full) = self.tree.fold_whole(&words, layout.words, &mut folding, &mut converted) {
-                let spare = self.spare();
-                match full {
-                    TreeFull::Ids { level } => return Err(Setback::Ids { level }),
-                    TreeFull::Store { level, more } => grow(self.tree.store_mut(level), more, spare, old.setting)?,
-                }
+            self.layout.convert(&old.layout, nodes, old.tree.size(), &mut words);
+            while let Err(full) = self.tree.fold_whole(&words, &mut folding, &mut converted) {
+                self.tree.make_room(full, self.spare()).map_err(|cramped| old.setting.stop(cramped))?;
             }
-            visit(&mut self.states, &converted);
-            Ok(())
+            visit(self, &converted)
         })
     }
 }

@@ -69,10 +69,8 @@ impl Space<'_> {
         self.shared.layout.pack(state, &mut words);
         loop {
             let super::Shared { tree, states, .. } = &self.shared;
-            let folded =
-                tree.fold_whole(&words, words.len(), &mut Default::default(), &mut keys).map_err(super::Pause::Tree);
-            let stored =
-                |()| states.insert(&keys, &mut Default::default(), false).map_err(|full| super::Pause::States(full.0));
+            let folded = tree.fold_whole(&words, &mut Default::default(), &mut keys).map_err(super::Pause::Tree);
+            let stored = |()| states.insert(&keys, &mut Default::default(), false).map_err(super::Pause::States);
             match folded.and_then(stored) {
                 Ok(_) => return Ok(()),
                 Err(pause) => self.resume(pause)?,

@@ -7,7 +7,6 @@
 use std::ops::Range;
 
 use super::{Keep, Origin, Pause, Shared, Space, Worker};
-use crate::encode::place;
 use crate::program::flag;
 use crate::step::{Stepper, Steps};
 use crate::store::Id;
@@ -35,9 +34,10 @@ pub struct Crept {
 pub struct RunAhead {
     /// The words of the states that a run knows: the `regulars`, the latest stored states, and its guesses.
     words: Vec<u64>,
-    ids: Vec<Id>,
-    /// Positions in `ids`, by the hash of their words. It may be stale, since the words are compared.
-    cache: Vec<u32>,
+    /// The id and the hash of each.
+    known: Vec<(Id, u32)>,
+    /// Positions in `known` and their hashes, by hash. It may be stale, since the words are compared.
+    cache: Vec<(u32, u32)>,
     /// Old states that a run once took for new, such as the one that a reset leads to: key and id.
     pub regulars: Vec<(u64, Id)>,
     /// For each state expanded: where its successors end in `targets`, its flags, and the next free id after it.
@@ -45,6 +45,8 @@ pub struct RunAhead {
     flags: Vec<u64>,
     next_ids: Vec<Id>,
     targets: Vec<Id>,
+    /// Those of the guesses.
+    keys: Vec<u64>,
     /// Stands in for the worker's hits, which must not see the id of a wrong guess.
     hits: Vec<Id>,
     /// How many guesses the next run may make.
@@ -53,10 +55,16 @@ pub struct RunAhead {
     patience: (u32, u32),
 }
 
+/// A state's hash is the sum of these, so a step that changes few words costs little.
 #[inline(always)]
-fn cache_position(words: &[u64]) -> usize {
-    let hash = words.iter().fold(0_u64, |hash, word| (hash.rotate_left(29) ^ word).wrapping_mul(0x9E37_79B9_7F4A_7C15));
-    (hash >> (u64::BITS - CACHE_BITS)) as usize
+fn hash_of(word: usize, value: u64) -> u32 {
+    let product = u128::from(value) * u128::from(0x9E37_79B9_7F4A_7C15_u64.wrapping_mul(2 * word as u64 + 1));
+    ((product as u64 ^ (product >> 64) as u64) >> 32) as u32
+}
+
+#[inline(always)]
+fn cache_position(hash: u32) -> usize {
+    (hash >> (u32::BITS - CACHE_BITS)) as usize
 }
 
 impl Space<'_> {
@@ -105,11 +113,13 @@ impl RunAhead {
         let mut nodes = Vec::new();
         shared.tree.unfold(keys.into_iter(), &mut nodes);
         shared.layout.convert(&shared.layout, &nodes, shared.tree.size(), &mut self.words);
-        self.ids.clear();
-        self.ids.extend(self.regulars.iter().map(|regular| regular.1).chain(latest));
-        self.cache.resize(1 << CACHE_BITS, 0);
-        for (at, words) in (0..).zip(self.words.chunks_exact(shared.layout.words)) {
-            self.cache[cache_position(words)] = at;
+        let ids = self.regulars.iter().map(|regular| regular.1).chain(latest);
+        self.known.clear();
+        self.cache.resize(1 << CACHE_BITS, (0, 0));
+        for (id, words) in ids.zip(self.words.chunks_exact(shared.layout.words)) {
+            let hash = words.iter().enumerate().map(|(word, &value)| hash_of(word, value)).fold(0, u32::wrapping_add);
+            self.cache[cache_position(hash)] = (self.known.len() as u32, hash);
+            self.known.push((id, hash));
         }
     }
 
@@ -124,45 +134,48 @@ impl RunAhead {
         usual: u64,
         most: usize,
     ) {
-        let Self { words, ids, cache, ends, flags, next_ids, targets, hits, .. } = self;
+        let Self { words, known, cache, ends, flags, next_ids, targets, hits, .. } = self;
         steps.make_room(&stepper);
-        let (mut at, mut next_id, limit) = (ids.len() - waiting.len(), waiting.end, ids.len() + most);
+        let (mut at, mut next_id, limit) = (known.len() - waiting.len(), waiting.end, known.len() + most);
         let cache = &mut cache[..1 << CACHE_BITS];
         ends.clear();
         flags.clear();
         next_ids.clear();
         targets.clear();
-        while at < ids.len() && ids.len() < limit && ids.len() - at <= 2 * THIN as usize {
-            let mut probes = [0];
-            let found = stepper.expand(ids[at], &words[at * width..][..width], &mut steps.out, 0, &mut probes, hits);
+        while at < known.len() && known.len() < limit && known.len() - at <= 2 * THIN as usize {
+            let (mut probes, (id, own_hash)) = ([0], known[at]);
+            let found = stepper.expand(id, &words[at * width..][..width], &mut steps.out, 0, &mut probes, hits);
             if found.flags & flag::GIVEN_UP != 0 || (found.flags | probes[0]) & !usual != 0 || found.end > LONGEST_RUN {
                 break;
             }
             let mut output = &steps.out[..found.end];
             while !output.is_empty() {
-                let start = words.len();
+                let (start, mut hash) = (words.len(), own_hash);
                 if width == 1 {
                     words.push(output[0]);
-                    output = &output[1..];
+                    (hash, output) = (hash_of(0, output[0]), &output[1..]);
                 } else {
                     words.extend_from_within(at * width..(at + 1) * width);
                     while let [place, value, rest @ ..] = output {
-                        (words[start + *place as usize / 2], output) = (*value, rest);
+                        let word = *place as usize / 2;
+                        let old = words[at * width + word];
+                        hash = hash.wrapping_sub(hash_of(word, old)).wrapping_add(hash_of(word, *value));
+                        (words[start + word], output) = (*value, rest);
                         if place % 2 == 1 {
                             break;
                         }
                     }
                 }
-                let successor = &words[start..][..width];
-                let cached = &mut cache[cache_position(successor)];
-                if (*cached as usize) < ids.len()
-                    && words[*cached as usize * width..].iter().zip(successor).all(|(a, b)| a == b)
+                let cached = &mut cache[cache_position(hash)];
+                if cached.1 == hash
+                    && let Some(&(id, _)) = known.get(cached.0 as usize)
+                    && words[cached.0 as usize * width..].iter().zip(&words[start..][..width]).all(|(a, b)| a == b)
                 {
-                    targets.push(ids[*cached as usize]);
+                    targets.push(id);
                     words.truncate(start);
                 } else {
-                    *cached = ids.len() as u32;
-                    ids.push(next_id);
+                    *cached = (known.len() as u32, hash);
+                    known.push((next_id, hash));
                     targets.push(next_id);
                     next_id += 1;
                 }
@@ -175,42 +188,17 @@ impl RunAhead {
         std::mem::swap(&mut steps.tags, stepper.tags());
     }
 
-    /// The keys of the last `count` states, each folded as changes to the stored state `base`.
-    fn keys(&self, shared: &Shared<'_>, worker: &mut Worker, base: Id, count: usize) -> Result<Vec<u64>, Pause> {
-        let width = shared.layout.words;
-        let guesses = &self.words[self.words.len() - count * width..];
-        if width == 1 {
-            return Ok(guesses.to_vec());
-        }
-        let (mut nodes, mut changes, mut changed) = (Vec::new(), vec![[0; 2]; guesses.len()], 0);
-        shared.tree.unfold(shared.states.keys(base..base + 1), &mut nodes);
-        for words in guesses.chunks_exact(width) {
-            let start = changed;
-            for (word, (&value, &old)) in words.iter().zip(&nodes).enumerate() {
-                changes[changed] = [place(word, false), value];
-                changed += usize::from(value != old);
-            }
-            // A guess that equals `base` keeps its last word as its one change.
-            changed = changed.max(start + 1);
-            changes[changed - 1][0] |= place(0, true);
-        }
-        let mut ends = [changed as u32];
-        shared.tree.fold(&nodes, &mut changes, &mut ends, &mut worker.folding, false).map_err(Pause::Tree)?;
-        Ok(changes[..count].iter().map(|change| change[1]).collect())
-    }
-
     /// Stores the run, whose first state is `first`, as far as it was right. Tells how many states that expands.
     fn commit(&mut self, shared: &mut Shared<'_>, worker: &mut Worker, first: Id) -> Result<usize, Pause> {
         let stored = shared.states.len() as Id;
-        let keys = self.keys(shared, worker, first, self.next_ids.last().map_or(0, |&end| (end - stored) as usize))?;
-        if stored as usize + keys.len() > shared.states.capacity() {
-            return Err(Pause::States(keys.len()));
-        }
+        let count = self.next_ids.last().map_or(0, |&end| (end - stored) as usize);
+        let (guesses, keys) = (&self.words[self.words.len() - count * shared.layout.words..], &mut self.keys);
+        shared.tree.fold_whole(guesses, &mut worker.folding, keys).map_err(Pause::Tree)?;
         if shared.graph.as_ref().is_some_and(|graph| !graph.has_room_for(self.targets.len())) {
             return Err(Pause::Edges);
         }
         let mut right = keys.len();
-        if let Some((wrong, id)) = shared.states.append(&keys) {
+        if let Some((wrong, id)) = shared.states.append(keys).map_err(Pause::States)? {
             right = wrong;
             self.regulars.drain(..self.regulars.len().saturating_sub(REMEMBERED - 1));
             self.regulars.push((keys[wrong], id));

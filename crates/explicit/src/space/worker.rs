@@ -22,8 +22,7 @@ pub enum Pause {
     /// The rules should be compiled now.
     Slow,
     Tree(TreeFull),
-    /// The store needs room for this many more.
-    States(usize),
+    States(Full),
     Edges,
 }
 
@@ -78,7 +77,6 @@ impl Worker {
     /// Needed when keys change their meaning.
     pub fn forget_keys(&mut self) {
         self.recent.clear();
-        self.folding = Folding::default();
     }
 
     pub fn bytes(&self) -> usize {
@@ -94,7 +92,7 @@ impl Worker {
 
     /// Computes the successors of some states from the front of `ids`, without storing them.
     #[inline(always)]
-    pub fn generate(&mut self, shared: &Shared<'_>, ids: Range<Id>, concurrent: bool) -> Result<(), Pause> {
+    pub fn generate(&mut self, shared: &Shared<'_>, ids: Range<Id>) -> Result<(), Pause> {
         let (program, budget, size) = (shared.setting.program, shared.setting.budget, shared.tree.size());
         let count = self.appetite.min(ids.end - ids.start);
         shared.tree.unfold(shared.states.keys(ids.start..ids.start + count), &mut self.nodes);
@@ -116,10 +114,7 @@ impl Worker {
         }
         if size > 1 {
             let Steps { out, ends, .. } = &mut self.steps;
-            shared
-                .tree
-                .fold(&self.nodes, out.as_chunks_mut().0, ends, &mut self.folding, concurrent)
-                .map_err(Pause::Tree)?;
+            shared.tree.fold(&self.nodes, out.as_chunks_mut().0, ends, &mut self.folding).map_err(Pause::Tree)?;
             (0..ends[ends.len() - 1] as usize).for_each(|at| out[at] = out[2 * at + 1]);
         }
         Ok(())
@@ -129,12 +124,9 @@ impl Worker {
     #[inline(always)]
     pub fn expand(&mut self, shared: &Shared<'_>, ids: Range<Id>, concurrent: bool) -> Result<Id, Pause> {
         shared.setting.budget.poll().map_err(Pause::Stopped)?;
-        self.generate(shared, ids.clone(), concurrent)?;
+        self.generate(shared, ids.clone())?;
         let (done, count) = (self.steps.ends.len(), self.successors().len());
-        let fresh = self
-            .recent
-            .insert(&shared.states, &self.steps.out[..count], concurrent)
-            .map_err(|Full(more)| Pause::States(more))?;
+        let fresh = self.recent.insert(&shared.states, &self.steps.out[..count], concurrent).map_err(Pause::States)?;
         if shared.keep >= Keep::Paths && !fresh.is_empty() {
             self.origins.push(Origin { first_child: fresh.start, parents: ids.start..ids.start + done as Id });
         }

@@ -8,10 +8,10 @@ use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64};
 use base::Stop;
 use memmap2::MmapRaw;
 
-const HUGE_PAGE: usize = 2 << 20;
+pub const HUGE_PAGE: usize = 2 << 20;
 
 /// Below this, a half-used huge page would be much of the column.
-const HUGE_FROM: usize = 3 << 20;
+const HUGE_FROM: usize = 2 << 20;
 
 /// Memory is given back in multiples of this, which every page size divides.
 pub const RELEASE_BYTES: usize = 1 << 19;
@@ -25,6 +25,7 @@ impl Cell for AtomicU64 {}
 /// Pages cost memory only once they are touched.
 pub struct Column<T> {
     map: MmapRaw,
+    wants_huge_pages: bool,
     cells: PhantomData<T>,
 }
 
@@ -33,8 +34,8 @@ impl<T: Cell> Column<T> {
     pub fn new(len: usize) -> Result<Self, Stop> {
         let bytes = Self::bytes_for(len);
         let map = memmap2::MmapMut::map_anon(bytes).map_err(|_| Stop::Refused(bytes as u64))?;
-        let column = Self { map: map.into(), cells: PhantomData };
-        column.ask_for_huge_pages();
+        let column = Self { map: map.into(), wants_huge_pages: true, cells: PhantomData };
+        column.advise();
         Ok(column)
     }
 
@@ -44,11 +45,20 @@ impl<T: Cell> Column<T> {
         bytes.next_multiple_of(if bytes >= HUGE_FROM { HUGE_PAGE } else { 4096 })
     }
 
-    fn ask_for_huge_pages(&self) {
+    fn advise(&self) {
         #[cfg(target_os = "linux")]
         if self.map.len() >= HUGE_FROM {
-            // Without them the search is only slower.
-            let _ = self.map.advise(memmap2::Advice::HugePage);
+            use memmap2::Advice::{HugePage, NoHugePage};
+            // If this fails, the search is only slower or a little larger.
+            let _ = self.map.advise(if self.wants_huge_pages { HugePage } else { NoHugePage });
+        }
+    }
+
+    /// For the pages that are touched from now on. A column starts with huge ones, which are faster, but waste memory
+    /// where little of it is in use.
+    pub fn want_huge_pages(&mut self, wanted: bool) {
+        if std::mem::replace(&mut self.wants_huge_pages, wanted) != wanted {
+            self.advise();
         }
     }
 
@@ -63,7 +73,7 @@ impl<T: Cell> Column<T> {
             // SAFETY: the mapping is anonymous, and `&mut self` shows that nothing points into it.
             unsafe { self.map.remap(bytes, memmap2::RemapOptions::new().may_move(true)) }
                 .map_err(|_| Stop::Refused(bytes as u64))?;
-            self.ask_for_huge_pages();
+            self.advise();
         }
         #[cfg(not(target_os = "linux"))]
         {
@@ -84,6 +94,18 @@ impl<T: Cell> Column<T> {
             #[cfg(unix)]
             let _ = unsafe { self.map.unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, start, end - start) };
         }
+    }
+}
+
+/// Gives the system the pages that the allocator holds free. Reading and compiling a large model leave many, and no
+/// column can use them.
+pub fn release_freed_heap() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        unsafe extern "C" {
+            safe fn malloc_trim(pad: usize) -> std::ffi::c_int;
+        }
+        malloc_trim(0);
     }
 }
 

@@ -4,20 +4,25 @@
 
 use std::ops::Range;
 use std::sync::Mutex;
-use std::sync::atomic::Ordering::Relaxed;
 
 use base::Stop;
 
-use super::bucket::{LANES, Portable};
-use super::column::RELEASE_BYTES;
-use super::{MAX_KEYS, Store, Table, home};
+use super::bucket::{BUCKET_BYTES, HALF_LANES, LANES, buckets_for};
+use super::column::{HUGE_PAGE, RELEASE_BYTES};
+use super::compact::{Compact, Shape};
+use super::wide::Wide;
+use super::{Full, MAX_KEYS, Store, Table};
 use crate::crew::Crew;
 
 /// In buckets: the least whose ids and keys can both be given back.
 const SEGMENT: usize = RELEASE_BYTES / size_of::<u32>() / LANES;
 
-/// In buckets: as many as are gathered at once.
-const BLOCK: usize = 64;
+/// A huge page, in buckets.
+pub const PAGE: usize = HUGE_PAGE / BUCKET_BYTES;
+
+/// How many keys a wide table may have to make room for, to be exchanged for a compact one. With fewer it saves
+/// nothing, and with more both tables together would set the peak.
+const WORTH_COMPACTING: Range<usize> = 50_000..500_000;
 
 /// Why a store cannot grow.
 #[derive(Clone, Copy, Debug)]
@@ -33,90 +38,124 @@ impl From<Stop> for Cramped {
     }
 }
 
+/// `wanted` buckets, or as many as `affordable` if that is `least` or more.
+pub fn afford(wanted: usize, least: usize, affordable: usize) -> Result<usize, Cramped> {
+    if affordable < least { Err(Cramped::Memory) } else { Ok(wanted.clamp(least, affordable)) }
+}
+
 impl Store {
-    /// Makes room for `more` keys, and a good share beyond, within `spare` more bytes.
-    pub fn grow(&mut self, more: usize, spare: usize, crew: &Crew) -> Result<(), Cramped> {
-        let (old, needed) = (&self.table, self.len() + more);
+    /// Makes room for what did not fit, and a good share beyond, within `spare` more bytes.
+    pub fn grow(&mut self, full: Full, spare: usize, crew: &Crew) -> Result<(), Cramped> {
+        let needed = self.len() + full.more;
         if needed > MAX_KEYS {
             return Err(Stop::States(MAX_KEYS as u64).into());
         }
+        let affordable = spare / self.table.bucket_bytes();
         // Small tables grow fast, which saves time. Large ones grow slowly, which saves memory.
-        let wanted = match old.buckets {
-            ..60_000 => old.buckets * 4 + 3,
-            60_000..120_000 => old.buckets * 2 + 1,
-            _ => old.buckets / 3 * 4,
+        let larger = |old: usize, lanes: usize, wanted: usize| {
+            afford(wanted, buckets_for(needed, lanes).max(old + old / 8), old.saturating_add(affordable))
         };
-        let least = (needed * 6 / 5 / LANES + 2).max(old.buckets + old.buckets / 8);
-        let buckets = wanted.max(least).min(old.buckets.saturating_add(spare / old.bytes(1)));
-        if buckets < least {
-            return Err(Cramped::Memory);
+        let new = match &self.table {
+            Table::Compact(old) if old.shape.admits(full.bits) => {
+                let wanted = (old.buckets / 3 * 4).next_multiple_of(PAGE);
+                Table::Compact(Compact::new(old.shape, larger(old.buckets, HALF_LANES, wanted)?)?)
+            }
+            Table::Compact(old) => match self.compact(full, old.buckets, affordable)? {
+                Some(new) => new,
+                None => Table::Wide(Wide::new(afford(0, buckets_for(needed + needed / 4, LANES), affordable)?, false)?),
+            },
+            Table::Wide(old)
+                if old.ids.is_none()
+                    && needed >= WORTH_COMPACTING.start
+                    && self.len() < WORTH_COMPACTING.end
+                    && let Some(new) = self.compact(full, PAGE, affordable)? =>
+            {
+                new
+            }
+            Table::Wide(old) => {
+                let wanted = match old.buckets {
+                    ..60_000 => old.buckets * 4 + 3,
+                    60_000..120_000 => old.buckets * 2 + 1,
+                    _ => old.buckets / 3 * 4,
+                };
+                Table::Wide(Wide::new(larger(old.buckets, LANES, wanted)?, old.ids.is_some())?)
+            }
+        };
+        self.keys.extend_to(new.capacity())?;
+        match (&self.table, &new) {
+            (Table::Wide(old), Table::Wide(new)) => {
+                let strays = in_segments(old.buckets, crew, |from| old.move_segment(from, new));
+                new.take_in(strays.chain(old.zero()));
+            }
+            (Table::Compact(old), Table::Compact(new)) if old.shape.admits(full.bits) => {
+                let strays = in_segments(old.buckets, crew, |from| old.move_segment(from, new));
+                new.take_in(strays.chain(old.spilt()));
+            }
+            _ => {
+                let (mut keys, mut block) = (self.all_keys(), Vec::new());
+                while let Some(first) = keys.next() {
+                    block.clear();
+                    block.extend([first].into_iter().chain(keys.by_ref().take(4096)));
+                    assert!(new.append(&block, 0).is_none(), "a table holds each key once");
+                }
+            }
         }
-        let new = Table::new(buckets, old.ids.is_some())?;
-        self.keys.extend_to(Table::capacity(buckets))?;
-
-        let strays = Mutex::new(Vec::new());
-        crew.for_each(old.buckets.div_ceil(SEGMENT), |segment| {
-            let from = segment * SEGMENT..old.buckets.min((segment + 1) * SEGMENT);
-            let left = old.move_segment(from.clone(), &new);
-            strays.lock().expect("no thread panics").extend(left);
-            let lanes = from.start * LANES..from.end * LANES;
-            old.lanes.release(lanes.clone());
-            old.ids.iter().for_each(|ids| ids.release(lanes.clone()));
-        });
-        let zero = (old.lanes[old.zero_lane()].load(Relaxed) != 0).then(|| (0, old.id_at(old.zero_lane())));
-        for (key, id) in strays.into_inner().expect("no thread panics").into_iter().chain(zero) {
-            new.set_id_at(new.place(Portable, key, home(key, buckets), false).0, id);
-        }
-        self.table = new;
+        (self.capacity, self.table) = (new.capacity(), new);
         Ok(())
+    }
+
+    /// An empty compact table of at least this size, if the keys are short enough and it fits beside the present one.
+    fn compact(&self, full: Full, buckets: usize, affordable: usize) -> Result<Option<Table>, Stop> {
+        let buckets = buckets.max(buckets_for(self.len() + full.more, HALF_LANES));
+        let mut used = full.bits;
+        let are_short = self.all_keys().all(|key| {
+            let before = used;
+            used |= key;
+            used == before || Shape::new(used, buckets).is_some()
+        });
+        let shape = Shape::new(used, buckets).filter(|_| are_short && buckets <= affordable);
+        shape.map(|shape| Compact::new(shape, buckets).map(Table::Compact)).transpose()
     }
 }
 
-impl Table {
-    #[inline(always)]
-    pub(super) fn id_at(&self, lane: usize) -> u32 {
-        self.ids.as_ref().map_or(0, |ids| ids[lane].load(Relaxed))
+/// Moves every segment of a table, and gives what each left over.
+fn in_segments<T: Send>(
+    buckets: usize,
+    crew: &Crew,
+    move_segment: impl Fn(Range<usize>) -> Vec<T> + Sync,
+) -> std::vec::IntoIter<T> {
+    let strays = Mutex::new(Vec::new());
+    crew.for_each(buckets.div_ceil(SEGMENT), |segment| {
+        let left = move_segment(segment * SEGMENT..buckets.min((segment + 1) * SEGMENT));
+        strays.lock().expect("no thread panics").extend(left);
+    });
+    strays.into_inner().expect("no thread panics").into_iter()
+}
+
+/// The buckets of a new table that one thread alone fills.
+pub struct Share<const WIDTH: usize> {
+    first: usize,
+    /// How many lanes of each are taken.
+    filled: Vec<u8>,
+}
+
+impl<const WIDTH: usize> Share<WIDTH> {
+    /// The part of `new` buckets that matches the part `from` of `old` ones.
+    pub fn new(from: &Range<usize>, old: usize, new: usize) -> Self {
+        let scaled = |bucket: usize| (bucket as u128 * new as u128 / old as u128) as usize;
+        Self { first: scaled(from.start), filled: vec![0; scaled(from.end) - scaled(from.start)] }
     }
 
+    /// Takes the first free lane in the `reach` buckets from `home` on, unless the search leaves the share.
     #[inline(always)]
-    pub(super) fn set_id_at(&self, lane: usize, id: u32) {
-        if let Some(ids) = &self.ids {
-            ids[lane].store(id, Relaxed);
-        }
-    }
-
-    /// Moves the keys of the buckets `from` to the matching share of `new`, which no other thread writes.
-    /// Gives back the few that belong outside it.
-    fn move_segment(&self, from: Range<usize>, new: &Self) -> Vec<(u64, u32)> {
-        let scaled = |bucket: usize| (bucket as u128 * new.buckets as u128 / self.buckets as u128) as usize;
-        let share = scaled(from.start)..scaled(from.end);
-        let target = &new.as_buckets()[share.clone()];
-        let mut filled = vec![0_u8; share.len()];
-        let mut strays = Vec::new();
-        let mut gathered = [(0, 0); BLOCK * LANES];
-        for start in from.clone().step_by(BLOCK) {
-            let lanes = start * LANES..from.end.min(start + BLOCK) * LANES;
-            let mut count = 0;
-            for (lane, cell) in lanes.clone().zip(&self.lanes[lanes]) {
-                let key = cell.load(Relaxed);
-                gathered[count % (BLOCK * LANES)] = (key, lane);
-                count += usize::from(key != 0);
-            }
-            for &(key, old_lane) in &gathered[..count] {
-                let mut at = home(key, new.buckets).wrapping_sub(share.start);
-                while filled.get(at) == Some(&(LANES as u8)) {
-                    at += 1;
-                }
-                let Some(used) = filled.get_mut(at) else {
-                    strays.push((key, self.id_at(old_lane)));
-                    continue;
-                };
-                let lane = usize::from(*used) % LANES;
-                *used += 1;
-                target[at][lane].store(key, Relaxed);
-                new.set_id_at((share.start + at) * LANES + lane, self.id_at(old_lane));
+    pub fn take(&mut self, home: usize, reach: usize) -> Option<usize> {
+        for bucket in (home..).take(reach) {
+            let filled = self.filled.get_mut(bucket.wrapping_sub(self.first))?;
+            if usize::from(*filled) < WIDTH {
+                *filled += 1;
+                return Some(bucket * WIDTH + usize::from(*filled - 1));
             }
         }
-        strays
+        None
     }
 }

@@ -4,19 +4,26 @@
 
 mod bucket;
 mod column;
+mod compact;
 mod grow;
+mod index;
 mod insert;
 mod recent;
+mod wide;
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use base::Stop;
-use bucket::{Bucket, LANES};
-pub use column::Column;
+pub use bucket::mix;
+use bucket::{BUCKET_BYTES, HALF_LANES, LANES, capacity_of};
+pub use column::{Column, release_freed_heap};
+use compact::Compact;
 pub use grow::Cramped;
+pub use index::{Index, Interned};
 pub use insert::Lookups;
 pub use recent::Recent;
+use wide::Wide;
 
 /// The position of a key in the order of arrival.
 pub type Id = u32;
@@ -24,9 +31,20 @@ pub type Id = u32;
 /// `Id::MAX` is kept to mean "none".
 pub const MAX_KEYS: usize = Id::MAX as usize - 1;
 
-/// The store must grow before it can take this many more keys.
+/// The store must grow before it can take a batch.
 #[derive(Clone, Copy, Debug)]
-pub struct Full(pub usize);
+pub struct Full {
+    more: usize,
+    /// The bits that the keys set, if those are the obstacle.
+    bits: u64,
+}
+
+impl Full {
+    /// There is no room for this many more keys.
+    pub fn by(more: usize) -> Self {
+        Self { more, bits: 0 }
+    }
+}
 
 /// On a cache line of its own, so that writing it does not evict the fields that every lookup reads.
 #[derive(Default)]
@@ -39,6 +57,7 @@ struct Counts {
 
 pub struct Store {
     table: Table,
+    capacity: usize,
     /// The keys by id, from `base` on.
     keys: Column<AtomicU64>,
     base: usize,
@@ -47,54 +66,43 @@ pub struct Store {
     counts: Counts,
 }
 
-struct Table {
-    /// The buckets, then one lane that holds 1 if the key 0 is present, since 0 marks an empty lane.
-    lanes: Column<AtomicU64>,
-    /// For each lane, its key's id plus one, or 0 while that is being assigned.
-    ids: Option<Column<AtomicU32>>,
-    buckets: usize,
+enum Table {
+    Wide(Wide),
+    /// Half the size, for short keys whose ids are not wanted.
+    Compact(Compact),
 }
 
 impl Table {
-    fn new(buckets: usize, with_ids: bool) -> Result<Self, Stop> {
-        let lanes = buckets * LANES + 1;
-        Ok(Self { lanes: Column::new(lanes)?, ids: with_ids.then(|| Column::new(lanes)).transpose()?, buckets })
+    fn buckets(&self) -> usize {
+        match self {
+            Self::Wide(table) => table.buckets,
+            Self::Compact(table) => table.buckets,
+        }
     }
 
-    fn bytes(&self, buckets: usize) -> usize {
-        buckets * LANES * if self.ids.is_some() { 12 } else { 8 }
+    fn bucket_bytes(&self) -> usize {
+        BUCKET_BYTES + self.ids().map_or(0, |_| LANES * size_of::<Id>())
     }
 
-    /// Past five sixths, too many lookups need a second cache line.
-    fn capacity(buckets: usize) -> usize {
-        (buckets * LANES / 6 * 5).min(MAX_KEYS)
-    }
-
-    #[inline(always)]
-    fn as_buckets(&self) -> &[Bucket] {
-        &self.lanes.as_chunks().0[..self.buckets]
+    fn capacity(&self) -> usize {
+        capacity_of(self.buckets(), if matches!(self, Self::Wide(_)) { LANES } else { HALF_LANES }).min(MAX_KEYS)
     }
 
     #[inline(always)]
-    fn zero_lane(&self) -> usize {
-        self.buckets * LANES
+    fn ids(&self) -> Option<&[AtomicU32]> {
+        match self {
+            Self::Wide(table) => table.ids.as_deref(),
+            Self::Compact(_) => None,
+        }
     }
-}
-
-/// The first bucket to look in. It keeps its order as the table grows, so growing reads and writes in sequence.
-#[inline(always)]
-fn home(key: u64, buckets: usize) -> usize {
-    let product = u128::from(key) * 0x9E37_79B9_7F4A_7C15;
-    let hash = (product as u64 ^ (product >> 64) as u64).wrapping_mul(0xD6E8_FEB8_6659_FD93);
-    ((u128::from(hash) * buckets as u128) >> 64) as usize
 }
 
 impl Store {
     /// Only a store `with_ids` can tell the id of a key that it already holds.
     pub fn new(with_ids: bool) -> Result<Self, Stop> {
-        let buckets = 15;
-        let keys = Column::new(Table::capacity(buckets))?;
-        Ok(Self { table: Table::new(buckets, with_ids)?, keys, base: 0, released: 0, counts: Counts::default() })
+        let table = Table::Wide(Wide::new(15, with_ids)?);
+        let (capacity, counts) = (table.capacity(), Counts::default());
+        Ok(Self { table, capacity, keys: Column::new(capacity)?, base: 0, released: 0, counts })
     }
 
     #[inline(always)]
@@ -104,7 +112,7 @@ impl Store {
 
     #[inline(always)]
     pub fn capacity(&self) -> usize {
-        Table::capacity(self.table.buckets)
+        self.capacity
     }
 
     #[inline(always)]
@@ -132,13 +140,15 @@ impl Store {
     pub fn release_before(&mut self, id: Id) {
         const STRIDE: usize = column::RELEASE_BYTES / size_of::<u64>();
         let (id, live) = (id as usize, self.len() - id as usize);
-        if id - self.base >= STRIDE / 2 && live <= STRIDE / 16 {
+        if live <= STRIDE && id - self.base >= live.max(STRIDE / 2) {
             // A thin frontier moves back to pages that are already there, rather than on to fresh ones.
             let moved = self.keys.iter().zip(&self.cells_from(id)[..live]);
             moved.for_each(|(to, from)| to.store(from.load(Relaxed), Relaxed));
-            self.keys.release(STRIDE..id - self.base + live);
+            self.keys.release(3 * STRIDE..id - self.base + live);
+            self.keys.want_huge_pages(false);
             (self.base, self.released) = (id, id);
         } else if id >= self.released + 4 * STRIDE {
+            self.keys.want_huge_pages(true);
             let end = (id - self.base) / (4 * STRIDE) * (4 * STRIDE);
             self.keys.release(self.released - self.base..end);
             self.released = self.base + end;
@@ -146,19 +156,20 @@ impl Store {
     }
 
     /// Every key, in no order.
-    pub fn all_keys(&self) -> impl Iterator<Item = u64> {
-        let zero = self.table.lanes[self.table.zero_lane()].load(Relaxed) != 0;
-        let lanes = self.table.as_buckets().as_flattened().iter();
-        lanes.map(|lane| lane.load(Relaxed)).filter(|&key| key != 0).chain(zero.then_some(0))
+    pub fn all_keys(&self) -> Box<dyn Iterator<Item = u64> + '_> {
+        match &self.table {
+            Table::Wide(table) => Box::new(table.keys()),
+            Table::Compact(table) => Box::new(table.keys()),
+        }
     }
 
     pub fn bytes(&self) -> usize {
-        self.table.bytes(self.table.buckets) + (self.len() - self.released) * size_of::<u64>()
+        self.table.buckets() * self.table.bucket_bytes() + (self.len() - self.released) * size_of::<u64>()
     }
 
     /// For a store that was filled with the keys of another in no order: names the ids in `held` as that one did.
     pub fn renumber(&mut self, first: Id, held: &[u64]) {
-        debug_assert!(self.table.ids.is_none() && first as usize + held.len() == self.len());
+        debug_assert!(self.table.ids().is_none() && first as usize + held.len() == self.len());
         (self.base, self.released) = (first as usize, first as usize);
         self.keys.release(0..self.keys.len());
         self.keys.iter().zip(held).for_each(|(cell, &key)| cell.store(key, Relaxed));
@@ -167,7 +178,7 @@ impl Store {
 
 #[cfg(test)]
 mod tests {
-    use std::collections::HashMap;
+    use std::collections::{HashMap, HashSet};
     use std::sync::{Mutex, RwLock};
 
     use super::*;
@@ -188,8 +199,8 @@ mod tests {
                         let keys: Vec<_> = (0..500).map(|_| random.u64(..=round * 1000) << (round % 2 * 40)).collect();
                         loop {
                             let inserted = store.read().unwrap().insert(&keys, &mut lookups, true);
-                            let Err(Full(more)) = inserted else { break };
-                            store.write().unwrap().grow(more, usize::MAX, crew).unwrap();
+                            let Err(full) = inserted else { break };
+                            store.write().unwrap().grow(full, usize::MAX, crew).unwrap();
                         }
                         let mut known = known.lock().unwrap();
                         for (key, id) in keys.iter().zip(lookups.ids()) {
@@ -203,5 +214,34 @@ mod tests {
         assert_eq!((store.len(), store.all_keys().count()), (known.len(), known.len()));
         assert!(known.contains_key(&0) && known.len() > 300_000);
         assert!(known.iter().all(|(&key, &id)| store.key(id) == key));
+    }
+
+    #[test]
+    fn a_store_stays_exact_as_its_keys_outgrow_one_table_after_another() {
+        for threads in [1, 3] {
+            let (store, crew) = (RwLock::new(Store::new(false).unwrap()), Crew::new(threads));
+            let mut twin = HashSet::new();
+            // Compact, compact and larger, compact with another shape, wide.
+            for (bits, is_compact) in
+                [(0x3FF_0000_03FF, true), (0x7FF_0000_03FF, true), (0xFFF_FFFF, true), (!0, false)]
+            {
+                let mut random = fastrand::Rng::with_seed(bits);
+                let keys: Vec<_> = (0..300_000).map(|_| random.u64(..) & bits).chain([0]).collect();
+                Crew::new(threads).for_each(keys.len().div_ceil(1000), |batch| {
+                    // The batches overlap, so threads race for the same keys.
+                    let batch = &keys[batch * 1000..keys.len().min(batch * 1000 + 1500)];
+                    loop {
+                        let inserted = store.read().unwrap().insert(batch, &mut Lookups::default(), threads > 1);
+                        let Err(full) = inserted else { break };
+                        store.write().unwrap().grow(full, usize::MAX, &crew).unwrap();
+                    }
+                });
+                twin.extend(keys);
+                let store = store.read().unwrap();
+                assert_eq!((matches!(store.table, Table::Compact(_)), store.len()), (is_compact, twin.len()));
+                assert!(store.all_keys().collect::<HashSet<_>>() == twin && store.all_keys().count() == twin.len());
+                assert!(store.keys(store.held()).collect::<HashSet<_>>() == twin);
+            }
+        }
     }
 }

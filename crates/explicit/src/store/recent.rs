@@ -49,7 +49,7 @@ impl Recent {
         if self.unknown.len() < keys.len() {
             self.unknown.resize(keys.len(), 0);
         }
-        let inserted = match store.table.ids {
+        let inserted = match store.table.ids() {
             _ if keys.len() < WORTHWHILE => store.insert(keys, &mut self.lookups, shared).inspect(|_| {
                 self.ids.clear();
                 self.ids.extend(self.lookups.ids());

@@ -1,7 +1,8 @@
 //! Rules compiled to machine code by Cranelift.
 //!
 //! The rules are split into parts of a few components each. Parts compile in parallel and in linear time, and a
-//! part whose components are all at rest is skipped with one test, so a wide, mostly idle model costs little.
+//! part whose components are all at rest is skipped with one test, as is each such component of the other parts.
+//! So a wide, mostly idle model costs little.
 
 mod emitter;
 mod expr;
@@ -24,7 +25,7 @@ use runtime::{Part, Parts, Rest};
 
 use crate::crew::Crew;
 use crate::encode::Layout;
-use crate::program::{Group, Program};
+use crate::program::{Group, Program, can_fail};
 
 /// About how many rules a part has.
 const PART_RULES: usize = 48;
@@ -59,10 +60,11 @@ impl<'a> Code<'a> {
         let groups = moves.iter().chain(&tick).cloned().map(Job::Groups);
         let jobs: Vec<_> = groups.chain((0..probe_words).map(Job::Probes)).collect();
 
+        let blank = program.network.blank_state();
         let compiled = Mutex::new(vec![None; jobs.len()]);
         crew.for_each(jobs.len(), |at| {
             if budget.poll().is_ok() {
-                let (function, reserve) = part::build(&*isa, program, layout, reached, &jobs[at]);
+                let (function, reserve) = part::build(&*isa, program, layout, reached, &blank, &jobs[at]);
                 let mut context = Context::for_function(function);
                 let code = context.compile(&*isa, &mut ControlPlane::default());
                 debug_assert!(code.is_ok(), "{code:?}");
@@ -88,7 +90,7 @@ impl<'a> Code<'a> {
         module.finalize_definitions().ok()?;
         let mut parts = functions.into_iter().map(|function| Part::new(module.get_finalized_function(function)));
         let parts = Parts {
-            rests: rests(program, layout, &moves),
+            rests: rests(program, layout, &moves, &blank),
             moves: parts.by_ref().take(moves.len()).collect(),
             tick: tick.and_then(|_| parts.next()),
             probes: parts.collect(),
@@ -111,10 +113,9 @@ fn split(groups: &[Group]) -> Vec<Range<usize>> {
     parts
 }
 
-fn rests(program: &Program<'_>, layout: &Layout, parts: &[Range<usize>]) -> Vec<Rest> {
-    let blank = program.network.blank_state();
+fn rests(program: &Program<'_>, layout: &Layout, parts: &[Range<usize>], blank: &[i64]) -> Vec<Rest> {
     let of_part = |(part, groups): (u32, &Range<usize>)| {
-        let found = rest(program, layout, &program.groups[groups.clone()], &blank).filter(|tests| !tests.is_empty());
+        let found = rest(program, layout, &program.groups[groups.clone()], blank).filter(|tests| !tests.is_empty());
         let never = Rest { part, word: 0, mask: 0, bits: 1 };
         found.unwrap_or(vec![never]).into_iter().map(move |test| Rest { part, ..test })
     };
@@ -129,9 +130,11 @@ fn rest(program: &Program<'_>, layout: &Layout, groups: &[Group], blank: &[i64])
         let conditions = program.network.rule(rule).guard.conjuncts();
         let deciding = conditions.iter().position(|condition| condition.evaluate(blank, &[]) != Ok(1))?;
         (conditions[deciding].evaluate(blank, &[]) == Ok(0)).then_some(())?;
-        conditions[..=deciding].iter().for_each(|condition| condition.reads(&mut |slot| read.push(slot)));
+        let fallible = conditions[..deciding].iter().rposition(can_fail).map_or(0, |last| last + 1);
+        let needed = conditions[..fallible].iter().chain([&conditions[deciding]]);
+        needed.for_each(|condition| condition.reads(&mut |slot| read.push(slot)));
     }
-    read.sort_unstable();
+    read.sort_unstable_by_key(|&slot| layout.field(slot).word);
     let word = |slots: &[SlotId]| {
         let mut rest = Rest { part: 0, word: layout.field(slots[0]).word as u32, mask: 0, bits: 0 };
         for &slot in slots {

@@ -7,13 +7,16 @@ use cranelift_codegen::isa::TargetIsa;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Switch};
 use model::{LocalId, Range};
 
-use super::Job;
 use super::emitter::{Binding, Emitter, Name, Number};
+use super::{Job, rest};
 use crate::encode::Layout;
 use crate::program::{Group, Program, can_fail, flag};
 
 /// Up to this many control states are told apart by comparisons, which predict better than a table.
 const FEW_CASES: usize = 4;
+
+/// A model with states of more words than this can be searched only if most of its components are at rest.
+const BUSY_WORDS: usize = 2;
 
 pub fn signature(isa: &dyn TargetIsa) -> Signature {
     let mut signature = Signature::new(isa.default_call_conv());
@@ -28,6 +31,7 @@ pub fn build(
     program: &Program<'_>,
     layout: &Layout,
     reached: &[bool],
+    blank: &[i64],
     job: &Job,
 ) -> (Function, usize) {
     let mut function = Function::with_name_signature(UserFuncName::default(), signature(isa));
@@ -58,7 +62,7 @@ pub fn build(
     match job {
         Job::Groups(groups) => {
             emitter.code.def_var(out, argument);
-            program.groups[groups.clone()].iter().for_each(|group| emitter.group(group));
+            program.groups[groups.clone()].iter().for_each(|group| emitter.group_unless_at_rest(group, blank));
         }
         Job::Probes(word) => {
             emitter.bindings.insert(Name::Local(LocalId(0)), Binding::Known(Number::of(argument, Range::BOOL)));
@@ -78,6 +82,25 @@ pub fn build(
 }
 
 impl Emitter<'_> {
+    fn group_unless_at_rest(&mut self, group: &Group, blank: &[i64]) {
+        let is_wide = self.layout.words > BUSY_WORDS;
+        let tests = is_wide.then(|| rest(self.program, self.layout, std::slice::from_ref(group), blank)).flatten();
+        let Some(tests) = tests.filter(|tests| (1..=3).contains(&tests.len())) else { return self.group(group) };
+        let (mut moved, done) = (None, self.code.create_block());
+        for test in tests {
+            let mut bits = self.word(test.word as usize);
+            if test.bits != 0 {
+                bits = self.code.ins().bxor_imm_s(bits, test.bits as i64);
+            }
+            let bits = self.code.ins().band_imm_s(bits, test.mask as i64);
+            moved = Some(moved.map_or(bits, |before| self.code.ins().bor(before, bits)));
+        }
+        self.leave_if(moved.expect("there is a test"), false, done);
+        self.group(group);
+        self.jump(done);
+        self.enter(done);
+    }
+
     fn group(&mut self, group: &Group) {
         let Some(control) = group.control else {
             return group.rules().for_each(|rule| self.rule(rule, false));

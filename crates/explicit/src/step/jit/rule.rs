@@ -228,7 +228,8 @@ impl Emitter<'_> {
 
     fn write_successor(&mut self, enabled: Truth) {
         let slot = |name: &Name| if let Name::Slot(slot) = *name { Some(slot) } else { None };
-        let (layout, written): (_, Vec<_>) = (self.layout, self.bindings.keys().filter_map(slot).collect());
+        let (layout, mut written): (_, Vec<_>) = (self.layout, self.bindings.keys().filter_map(slot).collect());
+        written.sort_by_key(|&slot| layout.field(slot).word);
         let mut overflows = Truth::Always(false);
         let mut words = Vec::new();
         for slots in written.chunk_by(|&a, &b| layout.field(a).word == layout.field(b).word) {
