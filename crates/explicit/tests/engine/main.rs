@@ -2,6 +2,7 @@
 
 mod agreement;
 mod build;
+mod growing;
 mod limits;
 mod linear;
 mod naive;
