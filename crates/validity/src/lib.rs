@@ -68,6 +68,9 @@ pub fn solve(formulas: &mut Formulas, formula: Ltl, options: &Options) -> Result
         return Ok(Answer::Unknown(stop));
     }
     let mut lowered = prepare::lower(formulas, formula);
+    if let Err(stop) = options.budget.poll() {
+        return Ok(Answer::Unknown(stop));
+    }
     let answer = match search_briefly(&mut lowered.rewriter, lowered.formula, FIRST_FUEL, &options.budget)? {
         (unfolding, Finding::Word(word)) => satisfied(&[unfolding], vec![word], &[], &lowered, &options.budget),
         (_, Finding::NoWord) => Answer::Unsatisfiable,
@@ -101,6 +104,7 @@ fn search_briefly(
     let fuel = fuel + FUEL_PER_LITERAL * unfolding.size();
     let outcome = match formula {
         Ltl::FALSE => Outcome::Refuted,
+        _ if pace.check().is_err() => Outcome::GaveUp,
         _ => Kind::Ic3.start(&unfolding).run(&mut pace.with_fuel(fuel)).unwrap_or(Outcome::GaveUp),
     };
     let finding = portfolio::check(outcome, &unfolding, &pace)?;
@@ -108,11 +112,19 @@ fn search_briefly(
 }
 
 fn search_in_parts(lowered: &mut Lowered, options: &Options) -> Result<Answer, InternalError> {
+    // Each stage reads the whole formula, which for a large one takes a while.
+    let stopped = || options.budget.poll().err().map(Answer::Unknown);
+    if let Some(answer) = stopped() {
+        return Ok(answer);
+    }
     let formula = prepare::discharge(&mut lowered.rewriter, lowered.formula, |rewriter, question| {
         Ok(options.budget.poll().is_ok()
             && matches!(search_briefly(rewriter, question, LEMMA_FUEL, &options.budget)?, (_, Finding::NoWord)))
     })?;
-    let cases = prepare::split(&mut lowered.rewriter, formula);
+    let cases = prepare::split(&mut lowered.rewriter, formula, &options.budget);
+    if let Some(answer) = stopped() {
+        return Ok(answer);
+    }
     let unfold = |&part: &Ltl| Unfolding::new(&lowered.rewriter.formulas, part);
     let parts: Vec<Vec<_>> = cases.iter().map(|case| case.parts.iter().map(unfold).collect()).collect();
     Ok(match portfolio::run(&parts, options)? {

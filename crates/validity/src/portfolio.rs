@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use base::{Budget, Stop};
+use base::{Budget, Progress, Stop};
 use logic::Lasso;
 
 use crate::methods::{Kind, Method, Outcome};
@@ -19,6 +19,8 @@ const LONGEST_TURN: Duration = Duration::from_millis(32);
 
 /// Threads are started only for what takes longer than this.
 const ALONE: Duration = Duration::from_millis(1);
+
+const BETWEEN_REPORTS: Duration = Duration::from_millis(100);
 
 /// Below this, it is not worth asking the system how much memory there is.
 const LITTLE_MEMORY: u64 = 1 << 24;
@@ -70,14 +72,18 @@ struct Task<'a> {
     method: Option<Box<dyn Method<'a> + 'a>>,
     turn: Duration,
     bytes: u64,
+    progress: Progress,
 }
 
 struct Board<'a> {
     queue: VecDeque<Task<'a>>,
     /// For each case that is still open, the lassos so far and how many are missing.
     words: Vec<Option<(Vec<Option<Lasso>>, usize)>>,
-    /// What all tasks hold.
+    /// What all tasks and their unfoldings hold.
     bytes: u64,
+    /// Of all tasks together, and when it was last reported.
+    progress: Progress,
+    reported: Instant,
     /// Why a task was dropped.
     shortage: Option<Stop>,
     result: Option<Result<Verdict, InternalError>>,
@@ -95,8 +101,22 @@ impl<'a> Board<'a> {
         None
     }
 
+    fn report(&mut self, task: &mut Task<'a>, budget: &Budget) {
+        let (Some(tell), Some(method)) = (&budget.on_progress, &task.method) else { return };
+        let (now, all) = (method.progress(), &mut self.progress);
+        let before = std::mem::replace(&mut task.progress, now);
+        all.states += now.states.saturating_sub(before.states);
+        all.transitions += now.transitions.saturating_sub(before.transitions);
+        all.depth = all.depth.max(now.depth);
+        if self.reported.elapsed() >= BETWEEN_REPORTS {
+            self.reported = Instant::now();
+            tell(Progress { bytes: self.bytes, ..*all });
+        }
+    }
+
     /// Queues a task again. While memory is short, the largest tasks go.
     fn requeue(&mut self, mut task: Task<'a>, budget: &Budget) {
+        self.report(&mut task, budget);
         let bytes = task.method.as_ref().map_or(0, |method| method.bytes() as u64);
         self.bytes -= task.bytes;
         if bytes > MOST_MEMORY {
@@ -180,11 +200,17 @@ pub fn run(cases: &[Vec<Unfolding>], options: &Options) -> Result<Verdict, Inter
                 method: None,
                 turn: FIRST_TURN,
                 bytes: 0,
+                progress: Progress::default(),
             }));
         }
     }
     let words = cases.iter().map(|parts| Some((vec![None; parts.len()], parts.len()))).collect();
-    let mut board = Board { queue, words, bytes: 0, shortage: None, result: None };
+    let bytes = cases.iter().flatten().map(|part| part.bytes() as u64).sum();
+    if let Err(stop) = afford(bytes, &options.budget) {
+        return Ok(Verdict::Stopped(stop));
+    }
+    let (progress, reported) = (Progress::default(), Instant::now());
+    let mut board = Board { queue, words, bytes, progress, reported, shortage: None, result: None };
     board.result = board.verdict().map(Ok);
     let (budget, settled) = (&options.budget, &AtomicBool::new(false));
     let portfolio = Portfolio { cases, budget, settled, board: Mutex::new(board) };

@@ -122,7 +122,7 @@ impl<'t> Parser<'t> {
                 && self.starts_operand(0)
                 && let Some(meant) = base::nearest(before.text, PREFIXES.split(' '))
                 && meant != before.text
-                && (meant.len() > 1 || before.is(meant)) =>
+                && (meant.len() > 1 && before.text.len() > 1 || before.is(meant)) =>
             {
                 error.help(format!("did you mean `{meant}` for `{}`?", before.text))
             }

@@ -5,6 +5,7 @@
 
 use std::ops::RangeInclusive;
 
+use base::Progress;
 use logic::{Atom, Lasso};
 
 use super::{Method, Outcome};
@@ -123,6 +124,10 @@ impl<'a> Method<'a> for Bounded<'a> {
             self.length += self.length.div_ceil(2);
         }
         Ok(Outcome::GaveUp)
+    }
+
+    fn progress(&self) -> Progress {
+        Progress { depth: self.cycles.len() as u64, ..Progress::default() }
     }
 
     fn bytes(&self) -> usize {

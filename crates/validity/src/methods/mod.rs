@@ -7,6 +7,7 @@ mod load;
 mod stride;
 mod tableau;
 
+use base::Progress;
 use logic::{Atom, Lasso};
 
 use crate::pace::{Pace, Paused};
@@ -27,6 +28,11 @@ pub enum Outcome {
 
 pub trait Method<'a>: Send {
     fn run(&mut self, pace: &mut Pace<'a>) -> Result<Outcome, Paused>;
+
+    /// How far it has come, but for its memory.
+    fn progress(&self) -> Progress {
+        Progress::default()
+    }
 
     /// Roughly the memory that it holds, and will need to go on.
     fn bytes(&self) -> usize;

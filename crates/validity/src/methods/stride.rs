@@ -4,6 +4,7 @@
 //! The step for the other duties is asked of the stepper once and then looked up. Only a sample of the states is
 //! kept, which is enough to notice a loop. The walk follows one path, so it never shows that there is no word.
 
+use base::Progress;
 use fixedbitset::FixedBitSet;
 use logic::{Atom, Lasso};
 use rustc_hash::FxHashMap;
@@ -11,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::{Method, Outcome};
 use crate::pace::{Pace, Paused};
 use crate::step::Stepper;
-use crate::unfolding::{Cube, Duty, Goal, Role, Unfolding};
+use crate::unfolding::{Cube, Duty, Goal, Lit, Role, Unfolding};
 
 /// Past this many different steps or dead ends, looking them up is no gain.
 const MAX_MOVES: usize = 1 << 14;
@@ -87,7 +88,11 @@ struct Move {
 pub struct Stride<'a> {
     stepper: Stepper<'a>,
     layout: Layout,
+    /// That signals which start low may rise. Those that remember the past would otherwise never do so.
+    wishes: Vec<Lit>,
     moves: Vec<Move>,
+    /// The bytes that the moves hold besides their rows.
+    letters: usize,
     moves_by_duties: FxHashMap<Row, Vec<u16>>,
     dead_ends: Vec<Row>,
     state: Row,
@@ -99,11 +104,14 @@ pub struct Stride<'a> {
 impl<'a> Stride<'a> {
     pub fn new(unfolding: &'a Unfolding) -> Self {
         let layout = Layout::new(unfolding);
+        let starts_low = unfolding.initial.iter().filter(|&&duty| !unfolding.now(duty).is_positive());
         Self {
+            wishes: starts_low.map(|&duty| !unfolding.next(duty)).collect(),
             stepper: Stepper::new(unfolding),
             state: layout.row(&unfolding.initial),
             layout,
             moves: Vec::new(),
+            letters: 0,
             moves_by_duties: FxHashMap::default(),
             dead_ends: Vec::new(),
             taken: Vec::new(),
@@ -122,7 +130,7 @@ impl<'a> Stride<'a> {
     fn ask(&mut self, active: &[u64], pace: &mut Pace) -> Result<(), Paused> {
         let (unfolding, state) = (self.stepper.unfolding, self.layout.cube(&self.state));
         pace.spend(unfolding.duties.len())?;
-        if !self.stepper.solve(&state, &[], &[], pace)? {
+        if !self.stepper.solve(&state, &[], &self.wishes, pace)? {
             let cube = self.stepper.blamed(&state);
             self.stepper.forbid(&[], &cube);
             self.dead_ends.push(self.layout.row(&cube));
@@ -138,6 +146,7 @@ impl<'a> Stride<'a> {
         let is_found = self.stepper.solve(&self.layout.cube(active), &within, &[], pace)?;
         let step = if is_found { self.stepper.step() } else { whole };
         self.moves_by_duties.entry(active.to_vec()).or_default().push(self.moves.len() as u16);
+        self.letters += (step.letter.capacity() + step.postponed.capacity()) * size_of::<Atom>();
         self.moves.push(Move { letter: step.letter, next: self.layout.row(&step.next), postponed: step.postponed });
         Ok(())
     }
@@ -192,9 +201,18 @@ impl<'a> Method<'a> for Stride<'a> {
         Ok(Outcome::GaveUp)
     }
 
+    fn progress(&self) -> Progress {
+        let cycles = self.taken.len() as u64;
+        Progress { states: cycles, transitions: cycles, depth: cycles, bytes: 0 }
+    }
+
     fn bytes(&self) -> usize {
         let rows = self.landmarks.len() + 2 * self.moves.len();
         let lasso = self.taken.len() * self.stepper.unfolding.atoms.len() / 8;
-        self.stepper.bytes() + rows * (80 + size_of_val(&self.state[..])) + self.taken.capacity() * 2 + lasso
+        self.stepper.bytes()
+            + self.letters
+            + rows * (80 + size_of_val(&self.state[..]))
+            + self.taken.capacity() * 2
+            + lasso
     }
 }

@@ -7,6 +7,7 @@
 
 use std::collections::VecDeque;
 
+use base::Progress;
 use logic::{Atom, Lasso};
 use rustc_hash::FxHashMap;
 
@@ -191,6 +192,10 @@ impl<'a> Method<'a> for Tableau<'a> {
             }
         }
         Ok(Outcome::Proof(Proof::Traps(std::mem::take(&mut self.guide.traps))))
+    }
+
+    fn progress(&self) -> Progress {
+        Progress { depth: self.path.len() as u64, ..self.guide.stepper.progress }
     }
 
     fn bytes(&self) -> usize {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use base::Budget;
 use logic::{Atom, Formulas, Ltl, Op};
 use rustc_hash::FxHashMap;
 
@@ -22,16 +23,17 @@ pub struct Case {
     pub parts: Vec<Ltl>,
 }
 
-pub fn split(rewriter: &mut Rewriter, formula: Ltl) -> Vec<Case> {
+/// It does less once the time is up.
+pub fn split(rewriter: &mut Rewriter, formula: Ltl, budget: &Budget) -> Vec<Case> {
     let mut raised = Vec::new();
-    let formula = fix_atoms(rewriter, formula, &mut raised);
+    let formula = fix_atoms(rewriter, formula, &mut raised, budget);
     let cases = match rewriter.formulas.op(formula) {
         Op::Or(cases) if cases.len() <= MAX_CASES => cases,
         _ => return vec![Case { raised, parts: independent_parts(rewriter, formula) }],
     };
     let case = |formula| {
         let mut raised = raised.clone();
-        let formula = fix_atoms(rewriter, formula, &mut raised);
+        let formula = fix_atoms(rewriter, formula, &mut raised, budget);
         Case { raised, parts: independent_parts(rewriter, formula) }
     };
     cases.into_iter().map(case).collect()
@@ -73,11 +75,11 @@ fn has_hopeless_goal(formulas: &Formulas, formula: Ltl) -> bool {
 }
 
 /// Replaces by a constant each atom that has one sign only, or that the invariants fix.
-fn fix_atoms(rewriter: &mut Rewriter, mut formula: Ltl, raised: &mut Vec<Atom>) -> Ltl {
-    if has_hopeless_goal(&rewriter.formulas, formula) {
+fn fix_atoms(rewriter: &mut Rewriter, mut formula: Ltl, raised: &mut Vec<Atom>, budget: &Budget) -> Ltl {
+    if budget.poll().is_ok() && has_hopeless_goal(&rewriter.formulas, formula) {
         return Ltl::FALSE;
     }
-    for _ in 0..MAX_ROUNDS {
+    for _ in (0..MAX_ROUNDS).take_while(|_| budget.poll().is_ok()) {
         formula = skip_wait(rewriter, formula);
         let nodes = reachable(&rewriter.formulas, [formula], |_| true);
         let occurs = |literal: Ltl| nodes.binary_search_by_key(&literal, |&(node, _)| node).is_ok();

@@ -7,6 +7,7 @@
 mod clauses;
 mod learn;
 
+use base::Progress;
 use logic::Atom;
 
 use crate::pace::{Pace, Paused};
@@ -60,6 +61,8 @@ pub struct Stepper<'a> {
     is_contradictory: bool,
     conflicts: u32,
     work: usize,
+    /// The states that it was asked about, and the steps that it found.
+    pub progress: Progress,
     /// Switches that are off for good, and those of them that no clause has any more.
     retired: Vec<Lit>,
     free: Vec<Lit>,
@@ -85,6 +88,7 @@ impl<'a> Stepper<'a> {
             is_contradictory: false,
             conflicts: 0,
             work: 0,
+            progress: Progress::default(),
             retired: Vec::new(),
             free: Vec::new(),
             spent: None,
@@ -104,7 +108,7 @@ impl<'a> Stepper<'a> {
     }
 
     pub fn bytes(&self) -> usize {
-        self.clauses.bytes() + self.variables.len() * 100
+        self.clauses.bytes() + self.variables.len() * 200
     }
 
     /// A new variable, to assume when the clauses that have its negation shall count.
@@ -137,6 +141,7 @@ impl<'a> Stepper<'a> {
         }
         self.core.clear();
         pace.spend(std::mem::take(&mut self.work) + duties.len() + assumed.len() + wishes.len() + 8)?;
+        self.progress.states += 1;
         let (mut conflicts, mut restart) = (0, PATIENCE);
         loop {
             if self.levels.is_empty() && !self.assume(duties, assumed) {
@@ -159,6 +164,7 @@ impl<'a> Stepper<'a> {
             let before = self.cursor;
             let contested = |this: &mut Self| if conflicts < PATIENCE { None } else { this.contested() };
             let Some(choice) = self.wish(wishes).or_else(|| contested(self)).or_else(|| self.open_choice()) else {
+                self.progress.transitions += 1;
                 return Ok(true);
             };
             self.levels.push((self.trail.len(), before));

@@ -1,5 +1,6 @@
 //! Formulas whose answers are known by construction: long, deep or too hard.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
@@ -86,6 +87,34 @@ fn the_walk_follows_a_long_shift_register() {
     let formula = formulas.and(taps[..15].iter().copied().chain([always]));
     assert_eq!(alone(Kind::Stride, &formulas, formula, 100), Some(true));
     assert_eq!(lasso(&mut formulas, formula).cycles, (1 << 15) - 1);
+}
+
+#[test]
+fn the_walk_fills_a_long_memory() {
+    let mut formulas = Formulas::default();
+    let (stages, mut parts) = (atoms(&mut formulas, 150), Vec::new());
+    for pair in stages.windows(2) {
+        let once = formulas.since(Ltl::TRUE, pair[0]);
+        let earlier = formulas.yesterday(once);
+        parts.push(always_implies(&mut formulas, pair[1], earlier));
+    }
+    parts.push(formulas.finally(stages[149]));
+    let chain = formulas.and(parts);
+    let long_ago = (0..150).fold(stages[0], |formula, _| formulas.yesterday(formula));
+    for formula in [chain, formulas.finally(long_ago)] {
+        assert_eq!(alone(Kind::Stride, &formulas, formula, 100), Some(true));
+    }
+}
+
+#[test]
+fn a_long_search_tells_of_its_progress() {
+    let mut formulas = Formulas::default();
+    let (endless, _) = counter(&mut formulas, 60);
+    let mut budget = Budget::default();
+    let cancel = budget.cancel.clone();
+    budget.on_progress = Some(Arc::new(move |now| cancel.store(now.states > 0 && now.bytes > 0, Ordering::Relaxed)));
+    let answer = solve(&mut formulas, endless, &Options { threads: 1, budget }).unwrap();
+    assert!(matches!(answer, Answer::Unknown(Stop::Cancelled)));
 }
 
 #[test]

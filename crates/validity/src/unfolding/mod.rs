@@ -104,6 +104,11 @@ impl Unfolding {
         self.literals.len()
     }
 
+    /// Roughly the memory that it holds, with the formulas that it was made from.
+    pub fn bytes(&self) -> usize {
+        self.size() * 100
+    }
+
     pub fn now(&self, duty: Duty) -> Lit {
         self.duties[duty.index()].now
     }

@@ -9,6 +9,7 @@ mod frames;
 mod path;
 mod reach;
 
+use base::Progress;
 use rustc_hash::FxHashMap;
 
 use super::guide::Guide;
@@ -113,6 +114,10 @@ impl<'a> Method<'a> for Ic3<'a> {
                 return Ok(Outcome::Word(lasso));
             }
         }
+    }
+
+    fn progress(&self) -> Progress {
+        Progress { depth: self.path.cycles() as u64, ..self.guide.stepper.progress }
     }
 
     fn bytes(&self) -> usize {

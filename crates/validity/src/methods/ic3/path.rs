@@ -43,6 +43,10 @@ impl Path {
         self.bytes
     }
 
+    pub fn cycles(&self) -> usize {
+        self.visits.len() - 1
+    }
+
     fn last(&self) -> &Visit {
         &self.visits[self.visits.len() - 1]
     }
