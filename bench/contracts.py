@@ -57,7 +57,12 @@ def call(client: str, server: str) -> list[str]:
 
 
 def ends(first: str, last: str) -> list[str]:
-    return [f"req -> {first}.req", f"{first}.ack -> ack", f"{last}.next_req -> next_req", f"next_ack -> {last}.next_ack"]
+    return [
+        f"req -> {first}.req",
+        f"{first}.ack -> ack",
+        f"{last}.next_req -> next_req",
+        f"next_ack -> {last}.next_ack",
+    ]
 
 
 def threads(count: int, kind: Callable[[int], str]) -> list[str]:
@@ -89,7 +94,11 @@ def tree(size: int, width: int = 2) -> str:
 
 def ring(size: int) -> str:
     """Each part serves only if the next does, which is circular."""
-    links = ["req -> s0.req", "s0.ack -> ack", *(link for at in range(size) for link in call(f"s{at}", f"s{(at + 1) % size}"))]
+    links = [
+        "req -> s0.req",
+        "s0.ack -> ack",
+        *(link for at in range(size) for link in call(f"s{at}", f"s{(at + 1) % size}")),
+    ]
     return package(group("Top", threads(size, lambda _: "Proxy"), links))
 
 

@@ -20,7 +20,7 @@ pub struct Formula {
 }
 
 #[derive(Args)]
-#[command(mut_arg("root", |root| root.help("Check only this component and what is in it [default: all that have contracts]")))]
+#[command(mut_arg("root", |root| root.help("Check only this component and what is in it [default: all]")))]
 pub struct Contracts {
     #[command(flatten)]
     pub model: Model,

@@ -49,7 +49,8 @@ fn after_one_behaviour_changes_only_that_leaf_is_proved_again() {
 fn a_damaged_entry_is_ignored_and_replaced() {
     let desk = Desk::with(&example("client_server_broken.aadl"));
     let first = desk.json("contracts m.aadl", 1);
-    let damages: [fn(Vec<u8>, Vec<u8>) -> Vec<u8>; 3] =
+    type Damage = fn(Vec<u8>, Vec<u8>) -> Vec<u8>;
+    let damages: [Damage; 3] =
         [|own, _| own[..own.len() / 2].to_vec(), |own, _| [&own[..32], b"[ ]"].concat(), |_, other| other];
     for damage in damages {
         let entries = files(desk.path("cache"));

@@ -44,6 +44,13 @@ fn a_long_and_wide_lasso_is_cut_to_what_can_be_read() {
 }
 
 #[test]
+fn operators_that_are_run_together_get_a_warning() {
+    let warnings = |line, code| Desk::new().json(line, code)["diagnostics"].as_array().unwrap().len();
+    assert!(warnings("valid 'GFa -> Fa'", 1) > 0);
+    assert_eq!(warnings("valid 'G a -> F a'", 0), 0);
+}
+
+#[test]
 fn an_automaton_goes_to_standard_output_or_to_a_file() {
     let desk = Desk::new();
     let hoa = desk.run("translate 'G F a'").out;

@@ -1,7 +1,7 @@
 //! Contracts as formulas over numbered signals: one premise, and all that must follow from it.
 //!
-//! The premise is `given`, and `assumption -> guarantee` of each part. From it follow `goals` and the assumption of each
-//! part. A part's own contract may stay in the premise for that: it holds vacuously wherever its assumption fails.
+//! The premise is `given`, and `assumption -> guarantee` of each part. From it follow `goals` and each part's
+//! assumption. A part's own contract may stay in the premise for that: it is vacuous wherever its assumption fails.
 
 use std::rc::Rc;
 

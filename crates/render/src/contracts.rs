@@ -10,6 +10,7 @@ use crate::text::{FAINT, STRONG, Text, count, grouped, harmless, list};
 /// Of the parts of one component that share a verdict, so many are shown in full.
 const MAX_PARTS: usize = 5;
 const MAX_CLAUSES: usize = 12;
+const MAX_CLAUSE_BYTES: usize = 400;
 
 type Entry<'r> = (&'r Finding, &'r Obligation);
 
@@ -86,7 +87,9 @@ impl<W: Write> Text<W> {
         for Clause { role, part, text, file, line } in obligation.clauses.iter().take(MAX_CLAUSES) {
             let owner = part.as_ref().map_or(String::new(), |part| format!(" of {}", harmless(part)));
             let place = self.paint(FAINT, format!("{}:{line}", harmless(file)));
-            writeln!(self.out, "{indent}{place}  {role}{owner}: {}", harmless(text))?;
+            let (shown, rest) = text.split_at(text.floor_char_boundary(MAX_CLAUSE_BYTES));
+            let dots = if rest.is_empty() { "" } else { " ..." };
+            writeln!(self.out, "{indent}{place}  {role}{owner}: {}{dots}", harmless(shown))?;
         }
         if let Some(more) = obligation.clauses.len().checked_sub(MAX_CLAUSES).filter(|&more| more > 0) {
             writeln!(self.out, "{indent}and {}, which --json lists", count(more as u64, "more clause"))?;

@@ -50,7 +50,8 @@ impl<W: Write> Text<W> {
         let mut next = 0;
         for block in blocks(wave, WIDTH.saturating_sub(indent.len() + margin)) {
             if block.start > next {
-                let gap = format!("... {} more cycles: --json lists them all", grouped((block.start - next) as u64));
+                let hint = if wave.is_cut() { "" } else { ": --json lists them all" };
+                let gap = format!("... {} more cycles{hint}", grouped((block.start - next) as u64));
                 writeln!(self.out, "{indent}{}", self.paint(FAINT, gap))?;
             }
             let width = digits(block.end - 1) + 1;

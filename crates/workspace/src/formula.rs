@@ -49,9 +49,10 @@ fn read(asked: &Asked, report: &mut Report) -> Done<Read> {
         }
     };
     let text = report.sources.file(span.file).text.clone();
-    let Some(logic::Property { name, formula: written }) = logic::parse_one(&text, span, &mut report.diagnostics)
+    let names_a_file = matches!(asked, Asked::Formula(text) if Path::new(text).is_file());
+    let Some(logic::Property { name, formula: written }) = logic::parse_free(&text, span, &mut report.diagnostics)
     else {
-        if matches!(asked, Asked::Formula(text) if Path::new(text).is_file()) {
+        if names_a_file {
             report.diagnostics.iter_mut().for_each(|error| error.help = Some("to read a file, write `-f FILE`".into()));
         }
         return Err(Halt::Refused);
@@ -60,8 +61,7 @@ fn read(asked: &Asked, report: &mut Report) -> Done<Read> {
         let error = Diagnostic::error("this is CTL, and only LTL and PSL can be read without a model").at(written.span);
         return Err(report.refuse(error.help("leave out the path quantifiers: `G` for `AG`, `F` for `AF`")));
     }
-    if matches!((asked, &written.node), (Asked::Formula(text), Node::Name(_)) if text.contains('.') && Path::new(text).is_file())
-    {
+    if names_a_file && text.contains('.') && matches!(written.node, Node::Name(_)) {
         return Err(
             report.refuse(Diagnostic::error("this is the name of a file").at(span).help("to read it, write `-f FILE`"))
         );

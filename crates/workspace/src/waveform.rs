@@ -4,6 +4,10 @@ use logic::{Atom, Lasso};
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
+/// Of a longer run only the first steps are written, as all would take far longer to write than to find.
+const MAX_WRITTEN_CYCLES: usize = 1_000_000;
+const FIRST_STEPS: usize = 10_000;
+
 #[derive(Debug)]
 pub struct Waveform {
     pub names: Vec<String>,
@@ -22,6 +26,11 @@ impl Waveform {
     /// At least 1.
     pub fn cycles(&self) -> usize {
         self.lasso.cycles
+    }
+
+    /// Whether it is too long for JSON to list it all.
+    pub fn is_cut(&self) -> bool {
+        self.cycles() > MAX_WRITTEN_CYCLES
     }
 
     pub fn get(&self, signal: usize, cycle: usize) -> bool {
@@ -50,7 +59,11 @@ impl Serialize for Piece<'_> {
                 out.collect_map(changed.map(|(_, name, value)| (name, value)))
             }
             Self::Steps(wave) => {
-                let targets = (1..wave.cycles()).chain(wave.loop_start);
+                let targets = (1..wave.cycles()).chain(wave.loop_start).take(if wave.is_cut() {
+                    FIRST_STEPS
+                } else {
+                    usize::MAX
+                });
                 out.collect_seq(targets.enumerate().map(|(from, to)| Self::Step(wave, from, to)))
             }
             Self::Step(wave, from, to) => {
@@ -71,9 +84,24 @@ impl Serialize for Waveform {
         if let Some(cycle) = self.loop_start {
             map.serialize_entry("loop", &cycle)?;
         }
+        if self.is_cut() {
+            map.serialize_entry("cycles", &self.cycles())?;
+        }
         if self.is_idle {
             map.serialize_entry("stuck", &true)?;
         }
         map.end()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_very_long_run_is_cut_and_says_so() {
+        let trace = serde_json::to_value(Waveform::new(vec!["a".into()], Lasso::new(1_000_001, 7))).unwrap();
+        assert_eq!(trace["steps"].as_array().unwrap().len(), FIRST_STEPS);
+        assert_eq!((trace["cycles"].as_u64(), trace["loop"].as_u64()), (Some(1_000_001), Some(7)));
     }
 }

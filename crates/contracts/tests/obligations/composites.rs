@@ -123,7 +123,8 @@ fn arrays_that_are_paired_through_one_port_are_refused() {
 fn an_implementation_answers_for_a_contract_that_it_only_inherits() {
     let model = |wires: &str| {
         let heir = format!("abstract implementation Relay.more extends Relay.impl connections {wires} end Relay.more;");
-        let base = "abstract implementation Relay.impl subcomponents a : abstract Inner; connections c : port i -> a.i; end Relay.impl;";
+        let base = "abstract implementation Relay.impl subcomponents a : abstract Inner;
+                    connections c : port i -> a.i; end Relay.impl;";
         [&part("Inner", "true", ANSWERS), &part("Relay", "true", ANSWERS), base, &heir].concat()
     };
     let checked = check(&model("d : port a.o -> o;"));

@@ -75,6 +75,7 @@ pub fn composite(name: &str, parts: &str, connections: &str, rest: &str) -> Stri
     let section = |word, text: &str| if text.is_empty() { String::new() } else { format!("{word} {text}") };
     let (parts, connections) = (section("subcomponents", parts), section("connections", &connections));
     format!(
-        "abstract {name} {PORTS} end {name}; abstract implementation {name}.impl {parts} {connections} {rest} end {name}.impl;\n"
+        "abstract {name} {PORTS} end {name};
+         abstract implementation {name}.impl {parts} {connections} {rest} end {name}.impl;\n"
     )
 }

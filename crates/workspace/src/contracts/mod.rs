@@ -51,13 +51,15 @@ fn obligations(loaded: &Loaded, search: &Search, options: &ContractOptions, repo
     // A range is for whichever leaves have its value, and is at fault only if none has.
     let written = &search.execution.ranges;
     let misfit =
-        |range| Some(Diagnostic::error(format!("`--range {range}`: no contract is checked on a Behavior Annex")));
+        |range| Some(Diagnostic::error(format!("`--range {range}`: no leaf with a contract leaves a value open")));
     let mut misfits: Vec<_> = written.iter().map(misfit).collect();
     let mut narrow = |network: &mut Network| {
         let each = |(range, misfit): (&String, &mut Option<Diagnostic>)| {
             let mut errors = Vec::new();
             let narrowed = ranges::narrow(network, std::slice::from_ref(range), &mut errors);
-            *misfit = misfit.take().and(errors.pop());
+            if !network.free_values.is_empty() {
+                *misfit = misfit.take().and(errors.pop());
+            }
             narrowed
         };
         written.iter().zip(&mut misfits).flat_map(each).collect()
