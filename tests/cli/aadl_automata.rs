@@ -22,7 +22,7 @@ fn package(declarations: &str) -> String {
 fn server(properties: &str, transitions: &str) -> String {
     format!(
         "thread Server {PORTS} {properties} end Server; thread implementation Server.i annex behavior_specification
-         {{** states s : initial complete state; transitions {transitions} **}}; end Server.i;"
+         {{** states s : initial complete state; e : state; transitions {transitions} **}}; end Server.i;"
     )
 }
 
@@ -165,19 +165,47 @@ fn parts_that_test_a_queue_for_being_empty_stay_together() {
 
 #[test]
 fn a_converted_subsystem_behaves_as_the_subsystem() {
+    let cancel = "s -[on dispatch cancel]-> s;";
+    let in_two_steps = |actions: &str| format!("s -[on dispatch req]-> e; e -[]-> s {{ {actions} }}; {cancel}");
+    assert!(converted_alike(&in_two_steps("ans!")).contains("bind r -> t_req"));
+    // Apart, these would commit to the answer too soon, or let a request come between two answers.
+    for transitions in [format!("s -[on dispatch req]-> s {{ ans! }}; {cancel}"), in_two_steps("ans!; ans!")] {
+        assert!(!converted_alike(&transitions).contains("bind r -> t_req"));
+    }
+}
+
+#[test]
+fn a_deadlock_in_which_time_passes_stays_one() {
+    let model = |last: &str| {
+        package(&format!(
+            "thread T properties Dispatch_Protocol => Periodic; Period => 10 ms; Dispatch_Offset => 5 ms; end T;
+             thread implementation T.i annex behavior_specification {{** states s : initial complete state;
+               z : {last} state; transitions s -[on dispatch]-> z; **}}; end T.i;"
+        ))
+    };
+    for (last, code) in [("complete", 1), ("final", 0)] {
+        let desk = Desk::with(&model(last));
+        assert_eq!(desk.feed("convert m.aadl#T.i -o m.arch", "").code, 0);
+        assert_eq!(["m.aadl#T.i", "m.arch"].map(|model| desk.feed(&format!("check {model}"), "").code), [code; 2]);
+    }
+}
+
+/// The `.arch` text of a relay before a server with these transitions. Each must refine the other.
+fn converted_alike(transitions: &str) -> String {
     let relay = "thread Relay features i : in event port; o : out event port; back : in event port; end Relay;
         thread implementation Relay.i annex behavior_specification {** states s : initial complete state; w : complete state;
           transitions s -[on dispatch i]-> w { o! }; w -[on dispatch back]-> s; **}; end Relay.i;";
     let model = package(&format!(
         "{relay} {} process Box {PORTS} end Box; process implementation Box.i subcomponents r : thread Relay.i; t : thread Server.i;
-         connections c1 : port req -> r.i; c2 : port r.o -> t.req; c3 : port t.ans -> ans; c4 : port t.ans -> r.back; end Box.i;",
-        server("", "s -[on dispatch req]-> s { ans! };").replace("cancel : in event port; unused : in event port;", "")
+         connections c1 : port req -> r.i; c2 : port r.o -> t.req; c3 : port t.ans -> ans; c4 : port t.ans -> r.back;
+         c5 : port cancel -> t.cancel; end Box.i;",
+        server("", transitions).replace("unused : in event port;", "")
     ));
     let desk = Desk::with(&model);
     assert_eq!(desk.feed("convert m.aadl#Box.i -o m.arch", "").code, 0);
-    assert!(desk.read("m.arch").contains("bind r -> t_req"), "{}", desk.read("m.arch"));
     for pair in ["m.arch m.aadl#Box.i", "m.aadl#Box.i m.arch"] {
         let ran = desk.feed(&format!("refines {pair}"), "");
         assert_eq!(ran.code, 0, "{ran:?}");
     }
+    desk.read("m.arch")
 }

@@ -71,6 +71,11 @@ fn explore<T>(
     report
         .assumptions
         .extend(has_clock.then(|| format!("time passes in `{name}` by internal steps, which nothing else sees")));
+    for gate in model.gates.iter().filter(|gate| gate.is_always_open) {
+        report
+            .assumptions
+            .push(format!("`{}?` is possible in every state of `{name}`, even one that is stuck", gate.name));
+    }
     explicit::unfold(&model.network, &search.start(), |graph| {
         flatten::check_whole(&model.network, graph, report)?;
         let steps = Steps::of(model, graph, &search.budget, report)?;

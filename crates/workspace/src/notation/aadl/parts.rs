@@ -5,7 +5,9 @@
 //! spoils this, as one does that loses an event or is tested for being empty, is merged with all who use it.
 //!
 //! A step takes at most one event, and does that first. Its sends never wait, so they can be moved up to its first
-//! action in any run of the parts: the states in which no part is within a step are then exactly the model's.
+//! action in any run of the parts: the states in which no part is within a step are then exactly the model's. A step
+//! with one of the root's actions starts with it, and if any has two, all such steps belong to one part. So the parts
+//! are also weakly bisimilar to the model.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -55,6 +57,8 @@ struct Splitter<'a> {
     values: Vec<Vec<i64>>,
     /// For each rule that ever fires, the changing slots that it uses.
     uses: Vec<Option<Vec<usize>>>,
+    /// The rules with the root's actions, if another's could come between two that one step has.
+    outward: Vec<usize>,
     /// The counts that are kept apart from the parts, each with the path of its port.
     queues: BTreeMap<usize, &'a str>,
 }
@@ -93,7 +97,7 @@ pub fn split(explored: &Explored<'_>, report: &mut Report) -> Option<Vec<Part>> 
     }
 }
 
-const COUPLED: &str = "share time, data or a mode, or a queue whose values, losses, order or emptiness matter";
+const COUPLED: &str = "share time, data or a mode, or would behave differently with a plain counter between them";
 
 impl<'a> Splitter<'a> {
     fn new(explored: &'a Explored<'a>) -> Self {
@@ -116,7 +120,11 @@ impl<'a> Splitter<'a> {
         }
         let queues = explored.model.queues.iter().map(|(count, name)| (count.index(), name.as_str()));
         let queues = queues.filter(|(count, _)| !values[*count].is_empty()).collect();
-        Self { explored, network, values, uses, queues }
+        let has_chains = explored.steps.words.iter().any(|word| word.len() > 1);
+        let steps = graph.states().flat_map(|state| explored.steps.from(state));
+        let outward: BTreeSet<_> =
+            steps.filter(|step| has_chains && step.word != 0).map(|step| step.rule.index()).collect();
+        Self { explored, network, values, uses, outward: outward.into_iter().collect(), queues }
     }
 
     /// The parts with their steps, and the part of each rule that fires.
@@ -130,6 +138,10 @@ impl<'a> Splitter<'a> {
                 let [a, b] = [node, slots + components + rule].map(|node| root(&mut parents, node));
                 parents[a] = b;
             }
+        }
+        for pair in self.outward.windows(2) {
+            let [a, b] = [pair[0], pair[1]].map(|rule| root(&mut parents, slots + components + rule));
+            parents[a] = b;
         }
         let (mut groups, mut ids) = (Vec::new(), FxHashMap::default());
         let mut group_of = |node: usize, groups: &mut Vec<Group>| {
@@ -186,8 +198,7 @@ impl<'a> Splitter<'a> {
         let (mut wrong, steps) = (BTreeSet::new(), &self.explored.steps);
         for (own, &rule) in groups.iter().flat_map(|group| &group.states).flat_map(|(_, moves)| moves) {
             let taken: i64 = own.counts.iter().map(|&(_, change)| (-change).max(0)).sum();
-            let has_input = steps.words[own.word as usize].iter().any(|&gate| self.explored.model.gates[gate].is_input);
-            wrong.extend((taken + i64::from(has_input) > 1).then_some(rule));
+            wrong.extend((taken + i64::from(own.word != 0) > 1).then_some(rule));
         }
         for state in self.explored.graph.states() {
             let real = steps.from(state).iter().map(|step| {
@@ -222,16 +233,6 @@ impl<'a> Splitter<'a> {
             rest.iter()
                 .for_each(|gate| if gate.is_always_open { chains.keep_open(gate) } else { _ = chains.gate(gate) });
             parts.push(Part { within: Vec::new(), name: "ports".into(), automaton: chains.builder.finish() });
-        }
-        let moves = groups.iter().flat_map(|group| &group.states).flat_map(|(_, moves)| moves.keys());
-        let length = |own: &Move| {
-            self.explored.steps.words[own.word as usize].len() as i64
-                + own.counts.iter().map(|count| count.1.abs()).sum::<i64>()
-        };
-        if moves.map(length).any(|length| length > 1) {
-            report.assumptions.push(
-                "a step with several messages is a chain of transitions: its first commits the part, and others may move within it".into(),
-            );
         }
         parts
     }

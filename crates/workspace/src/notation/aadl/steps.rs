@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use aadl::behavior::Boundary;
 use base::Budget;
 use explicit::Unfolded;
-use model::{Interpreter, MarkId, Outcome, Rule, RuleId, State, Stmt};
+use model::{Interpreter, MarkId, Network, Outcome, Rule, RuleId, State, Stmt};
 use rustc_hash::FxHashMap;
 
 use crate::job::{Done, Halt};
@@ -55,6 +55,24 @@ impl Replayer<'_> {
     }
 }
 
+/// The states from which only time can ever pass. An automaton must stop there, or it would hide the deadlock.
+fn stuck_states(network: &Network, graph: &Unfolded<'_>) -> Vec<bool> {
+    let mut is_stuck = vec![true; graph.states().len()];
+    let (mut ticks, mut alive) = (Vec::new(), Vec::new());
+    for state in graph.states() {
+        ticks.extend(graph.edges(state).filter(|&(rule, _)| network.is_tick(rule)).map(|(_, later)| (later, state)));
+        alive.extend(graph.edges(state).any(|(rule, _)| !network.is_tick(rule)).then_some(state));
+    }
+    ticks.sort_unstable();
+    while let Some(state) = alive.pop() {
+        if std::mem::take(&mut is_stuck[state as usize]) {
+            let from_here = &ticks[ticks.partition_point(|&(later, _)| later < state)..];
+            alive.extend(from_here.iter().take_while(|&&(later, _)| later == state).map(|&(_, earlier)| earlier));
+        }
+    }
+    is_stuck
+}
+
 impl Steps {
     pub fn of(model: &Boundary, graph: &Unfolded<'_>, budget: &Budget, report: &mut Report) -> Done<Self> {
         let network = &model.network;
@@ -68,7 +86,7 @@ impl Steps {
         let words = FxHashMap::from_iter([(Vec::new(), 0)]);
         let mut replayer = Replayer { interpreter: Interpreter::new(network), graph, gates, words };
         let starts = replayer.replay(&network.start, network.blank_state(), graph.initial_states())?;
-        let (mut all, mut ends) = (Vec::new(), vec![0]);
+        let (mut all, mut ends, is_stuck) = (Vec::new(), vec![0], stuck_states(network, graph));
         for source in graph.states() {
             if let Some(Err(stop)) = (source % 256 == 0).then(|| budget.poll()) {
                 let reason = format!("{stop} while its steps were being labelled");
@@ -79,7 +97,7 @@ impl Steps {
                 ));
                 return Err(Halt::Refused);
             }
-            let mut edges: Vec<_> = graph.edges(source).collect();
+            let mut edges: Vec<_> = graph.edges(source).filter(|_| !is_stuck[source as usize]).collect();
             edges.sort_unstable();
             edges.dedup();
             for alike in edges.chunk_by(|a, b| a.0 == b.0) {
