@@ -77,6 +77,12 @@ fn broadcasts_queues_and_fairness_can_be_asked_about() {
         0,
     );
     desk.json("check m.arch#Post -p 'EF queue.bell.ear.count = 3' -p 'AG (queue.bell.ear.count = 0 -> enabled(bell, *, queue))'", 0);
+    desk.write(
+        "deaf.arch",
+        "protocol C = m!; automaton S { initial a; in m }; system Y { c : C; s : S; sync buffered 1 }",
+    );
+    let report = desk.json("check deaf.arch -p 'F in m' -p 'F out m' -p 'F in queue.m'", 1);
+    assert_eq!(verdicts(&report), ["fails", "holds", "holds"]);
     desk.write("two.arch", "protocol Busy = work*\nsystem Two { a : Busy; b : Busy }");
     desk.json("check two.arch -p 'G F (b, work, b)'", 1);
     desk.json("check two.arch -p 'G F (b, work, b)' --fair", 0);
@@ -99,6 +105,8 @@ fn files_folders_and_imports_make_one_model() {
     for model in ["shop", "shop/main.arch shop/parts/service.arch", "shop/main.arch shop/parts shop/main.arch#Shop"] {
         assert_eq!(counts(&desk, model), json!([2, 2, 0]), "{model}");
     }
+    desk.json("lint shop/main.arch --syntax-only", 0);
+    desk.json("lint shop/main.arch", 2);
     desk.write("bad.arch", "import \"bad.arch\" as Again\nimport \"servce.aut\" as S\nsystem T { a : Again; s : S }");
     let report = desk.json("explore bad.arch", 2);
     assert_eq!(column(&report["diagnostics"], "line"), ["1", "2"]);

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::syntax::Term;
 use super::{Errors, Failure, Name};
-use crate::{Action, ActionId, Automaton, Builder, Equivalence, Kind, Modality, StateId, minimize};
+use crate::{ActionId, Automaton, Builder, Equivalence, Kind, Modality, StateId, minimize};
 
 /// The most transitions that building one protocol may take.
 const MAX_WORK: usize = 20_000_000;
@@ -16,9 +16,9 @@ const MAX_WORK: usize = 20_000_000;
 const START: usize = 0;
 const END: usize = 1;
 
-#[derive(Clone, Copy)]
-struct Step<'a> {
-    action: &'a Action,
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Step {
+    action: ActionId,
     modality: Modality,
     span: Option<Span>,
     target: usize,
@@ -36,7 +36,7 @@ struct Job<'a, 'd> {
 struct Graph {
     /// Holds the actions, and then the result.
     builder: Builder,
-    arcs: Vec<Vec<(ActionId, Modality, Option<Span>, usize)>>,
+    arcs: Vec<Vec<Step>>,
     /// The steps that take no action.
     skips: Vec<Vec<usize>>,
 }
@@ -82,7 +82,8 @@ impl Job<'_, '_> {
                 self.embed(&[known], from, to, graph)?;
             }
             Term::Action(action, modality, span) => {
-                graph.add(from, Step { action, modality: *modality, span: Some(*span), target: to });
+                let action = graph.builder.action(action.clone());
+                graph.arcs[from].push(Step { action, modality: *modality, span: Some(*span), target: to });
             }
             Term::Choice(terms) => terms.iter().try_for_each(|term| self.wire(term, from, to, graph))?,
             Term::Sequence(terms) => {
@@ -123,17 +124,20 @@ impl Job<'_, '_> {
         for operand in operands {
             self.spend((count / operand.state_count()).saturating_mul(operand.transition_count()))?;
         }
+        let numbered =
+            |operand: &&Automaton| operand.actions().iter().map(|one| graph.builder.action(one.clone())).collect();
+        let actions: Vec<Vec<_>> = operands.iter().map(numbered).collect();
         let first = graph.nodes(count);
         graph.skips[from].push(first);
         for node in 0..count {
             let (mut weight, mut is_final) = (1, true);
-            for operand in operands {
+            for (operand, actions) in operands.iter().zip(&actions) {
                 let state = StateId::at(node / weight % operand.state_count());
                 is_final &= operand.is_final(state);
                 for &edge in operand.edges(state) {
                     let target = first + node + edge.target().index() * weight - state.index() * weight;
-                    let (action, span) = (operand.action(edge.action()), operand.edge_span(state, edge));
-                    graph.add(first + node, Step { action, modality: edge.modality(), span, target });
+                    let (action, span) = (actions[edge.action().index()], operand.edge_span(state, edge));
+                    graph.arcs[first + node].push(Step { action, modality: edge.modality(), span, target });
                 }
                 weight *= operand.state_count();
             }
@@ -163,15 +167,15 @@ impl Job<'_, '_> {
                 builder.mark_final(state);
             }
             leaving.sort_unstable();
-            for same in leaving.chunk_by(|a: &(ActionId, Modality, _, usize), b| a.0 == b.0) {
-                let mut targets: Vec<_> = same.iter().map(|arc| arc.3).collect();
+            for same in leaving.chunk_by(|a: &Step, b| a.action == b.action) {
+                let mut targets: Vec<_> = same.iter().map(|arc| arc.target).collect();
                 targets.sort_unstable();
                 targets.dedup();
                 let target = *known.entry(targets).or_insert_with_key(|targets| {
                     sets.push(targets.clone());
                     StateId::at(sets.len() - 1)
                 });
-                let (action, modality, span, _) = same[0];
+                let Step { action, modality, span, .. } = same[0];
                 builder.transition(state, action, modality, target);
                 span.into_iter().for_each(|span| builder.written_at(span));
             }
@@ -220,9 +224,5 @@ impl Graph {
         self.arcs.resize(first + count, Vec::new());
         self.skips.resize(first + count, Vec::new());
         first
-    }
-
-    fn add(&mut self, from: usize, arc: Step<'_>) {
-        self.arcs[from].push((self.builder.action(arc.action.clone()), arc.modality, arc.span, arc.target));
     }
 }

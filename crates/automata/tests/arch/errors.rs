@@ -123,6 +123,7 @@ fn a_fault_in_a_declaration_is_told_once() {
         ("protocol P = (a? + \nprotocol Q = b!", "+: expected an action after `+`"),
         ("protocol Login = a?; protocol P = Logn; b!", "Logn: `Logn` is an internal action here"),
         ("property p AG true", "p: expected `:` after `p`"),
+        ("\x1B[1mautomaton\x1B[0m A { initial a }", "\x1B: the file holds terminal colour codes"),
         ("/* never closed", "/*: this comment is never closed"),
     ] {
         assert_one(text, expected);

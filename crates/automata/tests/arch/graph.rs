@@ -17,12 +17,15 @@ pub struct Label {
     pub receivers: BTreeSet<String>,
 }
 
+/// Whether each transition from a state is a must transition.
+pub type Edges = BTreeMap<(Label, State), bool>;
+
 /// What is reachable.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Graph {
     pub initial: BTreeSet<State>,
-    /// For each state: whether it is a proper end, and for each transition whether it is a must transition.
-    pub states: BTreeMap<State, (bool, BTreeMap<(Label, State), bool>)>,
+    /// Each with whether it is a proper end.
+    pub states: BTreeMap<State, (bool, Edges)>,
     pub signature: BTreeSet<(String, Kind)>,
 }
 

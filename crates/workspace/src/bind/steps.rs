@@ -18,17 +18,33 @@ impl Binder<'_> {
         }
         let network = self.network;
         let side = if port.is_input { Side::Receiver } else { Side::Sender };
-        let names = |label: &Label| -> Vec<_> {
-            let parties = label.parties(side).flatten().filter(|_| label.sender != label.receiver);
-            let qualified = |id: ComponentId| format!("{}.{}", network.components[id.index()].name, label.action);
-            parties.flat_map(|id| [label.action.clone(), qualified(id)]).collect()
+        let parties = |label: &Label| -> Vec<_> {
+            label
+                .parties(side)
+                .flatten()
+                .filter(|_| label.sender != label.receiver || !label.others.is_empty())
+                .collect()
         };
-        let is_wanted = |label: &Label| port.name.ends_with(&label.action) && names(label).contains(&port.name);
-        let rules: Vec<_> = network.rule_ids().filter(|&rule| is_wanted(&network.rule(rule).label)).collect();
+        let name = |id: ComponentId| &network.components[id.index()].name;
+        // A queue makes no step of its own, so it counts only where it is named.
+        let is_wanted = |label: &Label, movers: Option<&[ComponentId]>| {
+            let is_it = |owner: &str, id: &ComponentId| match owner.strip_suffix('.') {
+                Some(path) => self.is_inside(name(*id), path),
+                None => owner.is_empty() && movers.is_none_or(|movers| movers.contains(id)),
+            };
+            port.name.strip_suffix(&label.action).is_some_and(|owner| parties(label).iter().any(|id| is_it(owner, id)))
+        };
+        let has_it = |&id: &RuleId| is_wanted(&network.rule(id).label, Some(&network.rule(id).components));
+        let rules: Vec<_> = network.rule_ids().filter(has_it).collect();
+        let is_known = network.labels().any(|label| is_wanted(label, None));
+        let names = |label: &Label| -> Vec<_> {
+            let both = |id| [label.action.clone(), format!("{}.{}", name(id), label.action)];
+            parties(label).into_iter().flat_map(both).collect()
+        };
         let error = match &port.signal {
             Some((_, span)) => Diagnostic::error("only the ports of an AADL model have signals").at(*span),
             None if !rules.is_empty() => return Some(Observed::Step(rules)),
-            None if network.labels().any(is_wanted) => return Some(Observed::Step(self.never(span))),
+            None if is_known => return Some(Observed::Step(self.never(span))),
             None => {
                 let message = format!("no step {} `{}`", if port.is_input { "receives" } else { "sends" }, port.name);
                 Diagnostic::error(message).at(span).suggest(&port.name, network.labels().flat_map(names))
@@ -90,6 +106,12 @@ impl Binder<'_> {
         if self.network.ignore_case { a.eq_ignore_ascii_case(b) } else { a == b }
     }
 
+    fn is_inside(&self, name: &str, path: &str) -> bool {
+        let split = name.split_at_checked(path.len());
+        split
+            .is_some_and(|(start, rest)| self.is_same(start, path) && (rest.is_empty() || rest.starts_with(['.', '['])))
+    }
+
     /// A name stands for that component and for those inside it.
     fn parties(&mut self, party: &Party) -> Option<BTreeSet<Option<ComponentId>>> {
         let components =
@@ -100,12 +122,8 @@ impl Binder<'_> {
             Party::Named(name, span) => (name, *span),
         };
         let path = format!("{}{name}", self.scope);
-        let is_inside = |name: &str| {
-            name.split_at_checked(path.len()).is_some_and(|(start, rest)| {
-                self.is_same(start, &path) && (rest.is_empty() || rest.starts_with(['.', '[']))
-            })
-        };
-        let found: BTreeSet<_> = components.clone().filter(|(_, name)| is_inside(name)).map(|(id, _)| id).collect();
+        let found: BTreeSet<_> =
+            components.clone().filter(|(_, name)| self.is_inside(name, &path)).map(|(id, _)| id).collect();
         if found.is_empty() {
             let known: Vec<_> = components.filter_map(|(_, name)| name.strip_prefix(&self.scope)).collect();
             let error = Diagnostic::error(format!("no component called `{name}` takes steps")).at(span);

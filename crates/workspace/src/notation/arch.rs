@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use automata::Automaton;
 use automata::arch::{Body, Failure, Hierarchy, Library, Outline, Property, Root};
-use base::Budget;
+use base::{Budget, Diagnostic};
 use model::Network;
 
 use super::{Composed, Declared, Files, Model, Subject, imports};
@@ -15,13 +15,18 @@ use crate::{Architecture, Component, Connection, Execution, Feature, Finding, Re
 
 struct Arch {
     library: Library,
+    /// What is wrong beyond the syntax. It is told once the model is used.
+    unresolved: Vec<Diagnostic>,
     root: Option<String>,
     /// What the imported automata rest on.
     assumptions: RefCell<Vec<String>>,
 }
 
 pub(super) fn read(Files { files, root }: Files, report: &mut Report) -> Done<Box<dyn Model>> {
-    Ok(Box::new(Arch { library: imports::read_all(files, report), root, assumptions: RefCell::default() }))
+    let mut unresolved = Vec::new();
+    let library = imports::read_all(files, report).finish(&mut unresolved);
+    parse(library.all_properties(), report);
+    Ok(Box::new(Arch { library, unresolved, root, assumptions: RefCell::default() }))
 }
 
 /// Goes on with the result of a stage. If a limit ended it, the report says `unknown`.
@@ -67,7 +72,7 @@ impl Arch {
     /// Reports the errors of every declaration.
     fn check_all(&self, report: &mut Report) {
         let search = Search::default();
-        parse(self.library.all_properties(), report);
+        report.diagnostics.extend(self.unresolved.iter().cloned());
         for root in self.library.all_roots(&mut report.diagnostics) {
             if !self.library.has_errors() {
                 _ = self.supply(&root, &search, report);

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use automata::Automaton;
-use automata::arch::{Library, Name, Reader};
+use automata::arch::{Name, Reader};
 use base::{Diagnostic, FileId};
 use rustc_hash::FxHashSet;
 
@@ -19,7 +19,7 @@ fn locate(path: &Name, report: &Report) -> PathBuf {
 }
 
 /// Reads the files, and the `.arch` files that they import, each once.
-pub(super) fn read_all(mut files: Vec<FileId>, report: &mut Report) -> Library {
+pub(super) fn read_all(mut files: Vec<FileId>, report: &mut Report) -> Reader {
     let identity = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
     let (mut reader, mut seen) = (Reader::default(), FxHashSet::default());
     files.retain(|&file| seen.insert(identity(Path::new(&report.sources.file(file).name))));
@@ -40,7 +40,7 @@ pub(super) fn read_all(mut files: Vec<FileId>, report: &mut Report) -> Library {
             reader.refuse(error.at(written.span), &mut report.diagnostics);
         }
     }
-    reader.finish(&mut report.diagnostics)
+    reader
 }
 
 /// The model at `written` as one automaton, and what that assumes.

@@ -63,7 +63,12 @@ pub(crate) trait Model {
             classifier: None,
             features: Vec::new(),
         };
-        let parts = network.components.iter().map(|component| part(&component.name, Some(0), "process"));
+        // What stands in labels and makes no step of its own only holds messages.
+        let mut categories = vec!["process"; network.components.len()];
+        let labelled = network.labels().flat_map(|label| label.sender.into_iter().chain(label.receiver));
+        labelled.for_each(|id| categories[id.index()] = "channel");
+        network.rules.iter().flat_map(|rule| &rule.components).for_each(|id| categories[id.index()] = "process");
+        let parts = network.components.iter().zip(categories).map(|(one, category)| part(&one.name, Some(0), category));
         let components = [part(&network.name, None, "system")].into_iter().chain(parts).collect();
         Ok(Architecture { components, connections: Vec::new() })
     }

@@ -174,7 +174,7 @@ impl<'t> Tokens<'t, '_> {
         self.advance();
         let (mut token, mut end, mut braces) = (self.current, None, 0usize);
         loop {
-            let is_new = || self.indent(token.start) <= indent || self.spelling(token) == "property";
+            let is_new = || DECLARATIONS.contains(&self.spelling(token)) || self.indent(token.start) <= indent;
             match self.spelling(token) {
                 _ if matches!(token.kind, Kind::End | Kind::OpenComment | Kind::Conflict) => break,
                 _ if token.starts_line && is_new() => break,

@@ -13,6 +13,8 @@ pub enum Kind {
     OpenComment,
     /// Git's marker, and the first side of the conflict follows.
     Conflict,
+    /// A terminal's escape sequence.
+    Colour,
     End,
 }
 
@@ -72,6 +74,10 @@ pub fn token(text: &str, mut at: usize) -> Token {
             [b'=' | b'|', ..] if starts_line && (rest.starts_with("=======") || rest.starts_with("|||||||")) => {
                 let Some(marker) = rest.find(">>>>>>>") else { break (Kind::Conflict, rest.len()) };
                 line_end(text, at + marker)
+            }
+            [0x1B, tail @ ..] => {
+                let code = tail.iter().take_while(|byte| matches!(byte, b'[' | b';' | b'0'..=b'9')).count();
+                break (Kind::Colour, 1 + code + usize::from(tail.get(code).is_some_and(u8::is_ascii_alphabetic)));
             }
             [b'"', ..] => break quoted(rest),
             [b'-', b'>', ..] | [b'.', b'.', ..] | [b'|', b'|', ..] | [b'&', b'&', ..] => break (Kind::Sign, 2),

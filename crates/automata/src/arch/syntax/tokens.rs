@@ -19,6 +19,7 @@ pub struct Tokens<'t, 'd> {
     last: Token,
     depth: usize,
     open_brackets: isize,
+    has_colours: bool,
     pub errors: Errors<'d>,
 }
 
@@ -26,7 +27,17 @@ impl<'t, 'd> Tokens<'t, 'd> {
     pub fn new(file: FileId, text: &'t str, diagnostics: &'d mut Vec<Diagnostic>) -> Self {
         let none = Token { kind: Kind::End, start: 0, end: 0, starts_line: true };
         let errors = Errors::new(diagnostics);
-        let mut tokens = Self { text, file, current: none, next: none, last: none, depth: 0, open_brackets: 0, errors };
+        let mut tokens = Self {
+            text,
+            file,
+            current: none,
+            next: none,
+            last: none,
+            depth: 0,
+            open_brackets: 0,
+            has_colours: false,
+            errors,
+        };
         tokens.restart(0);
         tokens
     }
@@ -37,12 +48,19 @@ impl<'t, 'd> Tokens<'t, 'd> {
     }
 
     fn read(&mut self, mut at: usize) -> Token {
+        let mut starts_line = false;
         loop {
             let token = lexer::token(self.text, at);
+            starts_line |= token.starts_line;
             let (length, message, help) = match token.kind {
                 Kind::OpenComment => (2, "this comment is never closed", "end it with `*/`"),
                 Kind::Conflict => (7, "the file holds git conflict markers", "finish the merge, and keep one side"),
-                _ => return token,
+                Kind::Colour if std::mem::replace(&mut self.has_colours, true) => {
+                    at = token.end;
+                    continue;
+                }
+                Kind::Colour => (1, "the file holds terminal colour codes", "save it again as plain text"),
+                _ => return Token { starts_line, ..token },
             };
             self.errors.error(message, self.between(token.start, token.start + length), help);
             at = token.end;
