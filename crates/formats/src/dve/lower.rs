@@ -3,7 +3,7 @@
 use base::{Diagnostic, Span};
 use fixedbitset::FixedBitSet;
 use logic::{Atom, Automaton, Edge};
-use model::{BinaryOp, ComponentId, Expr, Label, LocalId, Network, Place, Rule, SlotId, Stmt};
+use model::{BinaryOp, Component, ComponentId, Expr, Label, LocalId, Network, Place, Rule, SlotId, Stmt};
 use rustc_hash::FxHashMap;
 
 use super::Model;
@@ -49,12 +49,13 @@ pub fn lower(file: &File<'_>, name: &str, errors: &mut Vec<Diagnostic>) -> Model
     }
     let is_calm = !Expr::any(committed);
     let mut meetings = Vec::<(&Sync<'_>, [Vec<Half>; 2])>::new();
-    let mut by_channel = FxHashMap::default();
+    let (mut by_channel, mut buffers) = (FxHashMap::default(), FxHashMap::default());
     for (by, (scope, process)) in system.enumerate() {
         this.current = scope;
         for transition in &process.transitions {
             let Some(mut half) = this.half(ComponentId::at(by), process, transition) else { continue };
-            let mut action = format!("{} -> {}", transition.source.text, transition.target.text);
+            let action = format!("{} -> {}", transition.source.text, transition.target.text);
+            let mut label = Label::new(Some(half.by), action, Some(half.by));
             if let Some(sync) = &transition.sync {
                 let Some(buffer) = this.message(sync, &mut half) else { continue };
                 let Some(buffer) = buffer else {
@@ -64,9 +65,15 @@ pub fn lower(file: &File<'_>, name: &str, errors: &mut Vec<Diagnostic>) -> Model
                     continue;
                 };
                 through(&buffer, sync.sends, &mut half);
-                action = sync.channel.text.into();
+                // The buffer is the other party, so that a formula can tell a send from a receive.
+                label.action = sync.channel.text.into();
+                let other = *buffers.entry(sync.channel.text).or_insert_with(|| {
+                    this.network.components.push(Component { name: label.action.clone(), span: None });
+                    ComponentId::at(this.network.components.len() - 1)
+                });
+                *(if sync.sends { &mut label.receiver } else { &mut label.sender }) = Some(other);
             }
-            this.add(&[&half], action, &is_calm);
+            this.add(&[&half], label, &is_calm);
         }
     }
     meetings.iter().for_each(|(sync, [receives, sends])| this.meet(sync, sends, receives, &is_calm));
@@ -142,25 +149,24 @@ impl<'t> Lowering<'t, '_> {
                         Diagnostic::error(format!("this sends fewer values than a receive on `{name}` expects"));
                     return self.errors.push(error.at(send.span));
                 }
-                self.add(&[send, receive], name.into(), is_calm);
+                self.add(&[send, receive], Label::new(Some(send.by), name.into(), Some(receive.by)), is_calm);
             }
         }
     }
 
     /// The sender comes first. The message is passed, then the receiver moves, and then the sender.
-    fn add(&mut self, halves: &[&Half], action: String, is_calm: &Expr) {
+    fn add(&mut self, halves: &[&Half], label: Label, is_calm: &Expr) {
         let is_free = (!halves.iter().all(|half| half.is_committed)).then_some(is_calm);
         let guard =
             halves.iter().map(|half| &half.location).chain(is_free).chain(halves.iter().map(|half| &half.guard));
         let transfers = halves.iter().flat_map(|half| &half.transfer);
         let effect = transfers.chain(halves.iter().rev().flat_map(|half| &half.effect));
-        let components: Vec<_> = halves.iter().map(|half| half.by).collect();
         self.network.add_rule(Rule {
             guard: Expr::all(guard.cloned()),
             effect: effect.cloned().collect(),
             locals: halves[0].transfer.len() as u32,
-            label: Label::new(components.first().copied(), action, components.last().copied()),
-            components,
+            label,
+            components: halves.iter().map(|half| half.by).collect(),
             span: Some(halves[0].span),
             ..Rule::default()
         });

@@ -31,8 +31,9 @@ struct Parser<'t, 'e> {
 }
 
 pub fn parse<'t>(id: FileId, text: &'t str, errors: &mut Vec<Diagnostic>) -> File<'t> {
-    let (mut parser, mut file) =
-        (Parser { tokens: tokens(id, text, errors), at: 0, depth: 0, errors }, File::default());
+    let mut file = File::default();
+    let Some(tokens) = tokens(id, text, errors) else { return file };
+    let mut parser = Parser { tokens, at: 0, depth: 0, errors };
     while !["system", ""].contains(&parser.peek().text) {
         parser.declaration(|this| match this.peek().text {
             "channel" => this.channels().map(|found| file.channels.extend(found)),
@@ -72,6 +73,7 @@ impl<'t> Parser<'t, '_> {
             "!" => error.help("`!` sends; a negation is written `not`"),
             "=" => error.help("equality is written `==`"),
             "#" => error.help("expand macros first; a constant is written `const int N = 3;`"),
+            _ if !token.text.is_ascii() => error.help("outside comments, DVE has only ASCII letters and signs"),
             _ if token.is_name() => error.suggest(token.text, KEYWORDS),
             _ => error,
         }
