@@ -105,3 +105,69 @@ fn input_past_a_limit_is_refused() {
         assert_says(desk(&format!("{model} system async;")).run("explore m.dve").err, &["limit"]);
     }
 }
+
+#[test]
+fn a_formula_tells_a_send_to_a_buffer_from_a_receive() {
+    let desk = desk(
+        "channel {byte} c[1];
+         process P { state a, b, d; init a; trans a -> b { sync c!3; }, b -> d { sync c?; }; }
+         system async;",
+    );
+    let line = "check m.dve -p 'out P.c & X in P.c' -p 'G (in P.c -> P.b)' -p '(P, c, c) & X (c, c, P)' -p 'in P.c'";
+    assert_eq!(verdicts(&desk.json(line, 1)), ["holds", "holds", "holds", "fails"]);
+}
+
+#[test]
+fn a_damaged_file_gets_one_error_that_names_the_cause() {
+    for (start, cause) in [
+        ("\u{1B}[1mbyte\u{1B}[0m x;", "colour codes"),
+        ("b\0y\0t\0e\0", "NUL bytes"),
+        ("<<<<<<< HEAD\nbyte x;\n=======\nint x;\n>>>>>>> other\n", "conflict markers"),
+    ] {
+        let messages = column(&desk(&format!("{start} system async;")).json("lint m.dve", 2)["diagnostics"], "message");
+        assert_eq!(messages.len(), 1, "{messages:?}");
+        assert_says(&messages[0], &[cause]);
+    }
+    desk("// =======\nbyte\u{200B} x;\nsystem async;\u{1A}").json("lint m.dve", 0);
+}
+
+#[test]
+fn a_timed_model_keeps_its_states_as_dve_and_tells_which_values_are_inexact() {
+    let desk = Desk::new();
+    let counts = |model| {
+        let report = desk.json(&format!("explore {model}"), 0);
+        ["states", "transitions", "deadlocks"].map(|field| report[field].as_u64().unwrap())
+    };
+    assert_says(desk.run("convert examples/infusion_pump.aadl -o m.dve").err, &["keeps `sensor.pressure` and"]);
+    assert_eq!(counts("m.dve"), counts("examples/infusion_pump.aadl"));
+    assert_says(desk.read("m.dve"), &["v_sensor_pressure = 0; /* kept only as far as"]);
+    assert!(!desk.run("convert examples/mutex.aadl -o m.dve").err.contains("only as far as"));
+}
+
+#[test]
+fn a_nest_of_divisors_is_refused_before_it_fills_the_memory() {
+    let nest = format!("{}x{}", "x / (".repeat(60), ")".repeat(60));
+    let desk =
+        desk(&format!("byte x = 1; process P {{ state a; init a; trans a -> a {{ guard {nest}; }}; }} system async;"));
+    assert_says(desk.run("convert m.dve -o m.pml").err, &["so long an expression"]);
+}
+
+#[test]
+#[ignore = "needs SPIN"]
+fn spin_finds_the_states_of_a_timed_model_and_reports_undefined_arithmetic() {
+    let desk = Desk::new();
+    let spin = |model: &str| {
+        desk.json(&format!("convert {model} -o m.pml"), 0);
+        let script = "spin -o1 -o2 -o3 -a m.pml && cc -w -DSAFETY -DNOREDUCE -o pan pan.c && ./pan -E -w12";
+        let output = std::process::Command::new("sh").args(["-c", script]).current_dir(desk.path("")).output();
+        String::from_utf8(output.unwrap().stdout).unwrap()
+    };
+    let states = &desk.json("explore examples/infusion_pump.aadl", 0)["states"];
+    assert_says(spin("examples/infusion_pump.aadl"), &["errors: 0", &format!(" {states} states, stored")]);
+    for value in ["1 / x", "1 >> (x - 1)"] {
+        let process = format!("process P {{ state a; init a; trans a -> a {{ effect x = {value}; }}; }}");
+        desk.write("m.dve", format!("int x; {process} system async;"));
+        desk.json("check m.dve -p true", 1);
+        assert_says(spin("m.dve"), &["errors: 1"]);
+    }
+}

@@ -47,6 +47,15 @@ pub fn refusal(language: &str, what: &str, rule: Option<&Rule>) -> Diagnostic {
     error.help("`.aut` and `.arch` can hold the states of any finite model")
 }
 
+/// Whether users can name this value, though it may be reset early or stand for others that the model treats alike.
+fn is_inexact(slot: &Slot) -> bool {
+    slot.forgettable && !slot.hidden && !matches!(slot.kind, Kind::Control(_))
+}
+
+fn and_more(first: &str, others: usize) -> String {
+    if others == 0 { format!("`{first}`") } else { format!("`{first}` and {others} more") }
+}
+
 impl<'n> Program<'n> {
     pub fn new(network: &'n Network, language: &str) -> Result<Self, Diagnostic> {
         if let Some(mark) = network.marks.iter().find(|mark| mark.kind == MarkKind::Sampled) {
@@ -74,6 +83,13 @@ impl<'n> Program<'n> {
         }
         if network.rules.iter().any(|rule| rule.modality == model::Modality::May) {
             this.warn(format!("{language} has no modalities, so may transitions become ordinary ones"));
+        }
+        let mut inexact = network.slots.iter().filter(|slot| is_inexact(slot));
+        if let Some(first) = inexact.next() {
+            let names = and_more(&first.name, inexact.count());
+            let warning = format!("the file keeps {names} only as far as some step depends on the value");
+            let help = "a property of such a variable can get another verdict there; comments in the file mark them";
+            this.warnings.push(Diagnostic::warning(warning).help(help));
         }
         Ok(this)
     }

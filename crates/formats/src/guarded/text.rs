@@ -2,7 +2,7 @@
 
 use model::{BinaryOp, Expr, Place, SlotId, UnaryOp};
 
-use super::{Program, Refused, Variables};
+use super::{MAX_SIZE, Program, Refused, Variables};
 
 pub struct Spelling<'a> {
     pub program: &'a Program<'a>,
@@ -48,7 +48,7 @@ impl Spelling<'_> {
     }
 
     pub fn expr(&self, expr: &Expr) -> Refused<String> {
-        Ok(match expr {
+        let text = match expr {
             Expr::Const(value) if value.unsigned_abs() >= 1 << 31 => return Err(format!("the number {value}")),
             Expr::Const(value @ ..0) => format!("({value})"),
             Expr::Const(value) => value.to_string(),
@@ -63,11 +63,26 @@ impl Spelling<'_> {
             Expr::Or(parts) => self.joined(parts, " || ")?,
             Expr::If(a, b, c) => format!("({} -> {} : {})", self.expr(a)?, self.expr(b)?, self.expr(c)?),
             Expr::Within { value, range, .. } => self.expr(&self.program.checked(value, *range))?,
-        })
+        };
+        // Some operands are written twice, so a nest of them doubles at each level.
+        if text.len() > MAX_SIZE { Err("so long an expression".into()) } else { Ok(text) }
+    }
+
+    /// C gives no meaning to a division by zero or to a negative shift, and some processors carry on with 0.
+    fn right_operand(&self, op: BinaryOp, operand: &Expr) -> Refused<String> {
+        let is_wrong = match op {
+            BinaryOp::Div | BinaryOp::Rem | BinaryOp::Mod => BinaryOp::Eq,
+            BinaryOp::Pow | BinaryOp::ShiftRight => BinaryOp::Lt,
+            _ => return self.expr(operand),
+        };
+        match Expr::binary(is_wrong, operand.clone(), 0) {
+            Expr::Const(0) => self.expr(operand),
+            is_wrong => Ok(format!("({} + {})", self.expr(operand)?, self.expr(&self.program.trips_if(is_wrong))?)),
+        }
     }
 
     fn binary(&self, op: BinaryOp, a: &Expr, b: &Expr) -> Refused<String> {
-        let (left, right) = (self.expr(a)?, self.expr(b)?);
+        let (left, right) = (self.expr(a)?, self.right_operand(op, b)?);
         let sign = match (op, a, b) {
             (BinaryOp::Mod, ..) => return Ok(format!("(({left} % {right} + {right}) % {right})")),
             (BinaryOp::Pow, Expr::Const(2), _) => return Ok(format!("(1 << {right})")),

@@ -3,7 +3,7 @@
 use model::{Expr, Kind, Place, Range, Slot, SlotId, Stmt};
 use rustc_hash::FxHashSet;
 
-use super::{Program, comment};
+use super::{Program, and_more, comment, is_inexact};
 
 pub struct Variable {
     pub name: String,
@@ -99,11 +99,17 @@ impl Variables {
                 let values = names.iter().enumerate().take(64).map(|(at, name)| format!("{at} {name}"));
                 *text += &format!(" {}", comment(&values.collect::<Vec<_>>().join(", ")));
             }
+            if slots.iter().any(is_inexact) {
+                *text += " /* kept only as far as some step depends on it */";
+            }
             text.push('\n');
         }
         Ok(misfits.first().map(|first| {
-            let others = if misfits.len() > 1 { format!(" and {} more", misfits.len() - 1) } else { String::new() };
-            format!("the model does not bound `{first}`{others}, and the file can hold {} to {}", limit.lo, limit.hi)
+            let names = and_more(first, misfits.len() - 1);
+            format!(
+                "the model does not keep {names} within {} to {}, which is what the file can hold",
+                limit.lo, limit.hi
+            )
         }))
     }
 }
