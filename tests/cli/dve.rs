@@ -144,6 +144,26 @@ fn a_timed_model_keeps_its_states_as_dve_and_tells_which_values_are_inexact() {
     assert!(!desk.run("convert examples/mutex.aadl -o m.dve").err.contains("only as far as"));
 }
 
+/// A thread that nothing ever dispatches.
+const WAITING: &str = "package P public
+    thread T features go : in event port; done : out event port;
+      properties Dispatch_Protocol => Sporadic; Period => 10 ms;
+      annex behavior_specification {** states s : initial complete state; transitions s -[on dispatch go]-> s; **};
+    end T;
+    process Top end Top;
+    process implementation Top.impl subcomponents t : thread T; connections c : port t.done -> t.go; end Top.impl;
+  end P;";
+
+#[test]
+fn a_deadlock_in_which_time_passes_fails_as_dve_too() {
+    let desk = Desk::with(WAITING);
+    assert_says(desk.run("check m.aadl").out, &["only time can pass"]);
+    for (model, code) in [("m.aadl", 1), ("examples/infusion_pump.aadl", 0), ("examples/client_server.aadl", 0)] {
+        desk.json(&format!("convert {model} -o m.dve"), 0);
+        desk.json("check m.dve", code);
+    }
+}
+
 #[test]
 fn a_nest_of_divisors_is_refused_before_it_fills_the_memory() {
     let nest = format!("{}x{}", "x / (".repeat(60), ")".repeat(60));
@@ -154,8 +174,8 @@ fn a_nest_of_divisors_is_refused_before_it_fills_the_memory() {
 
 #[test]
 #[ignore = "needs SPIN"]
-fn spin_finds_the_states_of_a_timed_model_and_reports_undefined_arithmetic() {
-    let desk = Desk::new();
+fn spin_finds_the_states_of_a_timed_model_and_reports_deadlock_and_undefined_arithmetic() {
+    let desk = Desk::with(WAITING);
     let spin = |model: &str| {
         desk.json(&format!("convert {model} -o m.pml"), 0);
         let script = "spin -o1 -o2 -o3 -a m.pml && cc -w -DSAFETY -DNOREDUCE -o pan pan.c && ./pan -E -w12";
@@ -164,6 +184,7 @@ fn spin_finds_the_states_of_a_timed_model_and_reports_undefined_arithmetic() {
     };
     let states = &desk.json("explore examples/infusion_pump.aadl", 0)["states"];
     assert_says(spin("examples/infusion_pump.aadl"), &["errors: 0", &format!(" {states} states, stored")]);
+    assert_says(spin("m.aadl"), &["errors: 1"]);
     for value in ["1 / x", "1 >> (x - 1)"] {
         let process = format!("process P {{ state a; init a; trans a -> a {{ effect x = {value}; }}; }}");
         desk.write("m.dve", format!("int x; {process} system async;"));

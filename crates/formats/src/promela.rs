@@ -29,7 +29,10 @@ pub fn write(network: &Network) -> Result<(String, Vec<Diagnostic>), Diagnostic>
         let step = step(&spelling, command).map_err(|what| refusal(NAME, &what, command.rule))?;
         text += &format!("  {}\n  :: d_step {{ {step} }}\n", comment(&program.describe(command)));
     }
-    if may_end {
+    if let Some(is_alive) = program.is_alive.as_ref().filter(|&it| *it != Expr::TRUE) {
+        let is_stuck = guard(&spelling, &!is_alive.clone()).map_err(|what| refusal(NAME, &what, None))?;
+        text += &format!("  /* a deadlock, in which time may pass */\n  :: d_step {{ {is_stuck} -> assert(false) }}\n");
+    } else if may_end {
         let is_stuck = spelling.expr(&!network.ended.clone()).map_err(|what| refusal(NAME, &what, None))?;
         text += &format!("  /* a deadlock */\n  :: d_step {{ timeout && {is_stuck} -> assert(false) }}\n");
     } else if program.commands.is_empty() {
@@ -39,11 +42,15 @@ pub fn write(network: &Network) -> Result<(String, Vec<Diagnostic>), Diagnostic>
     Ok((text + "od\n}\n", program.warnings))
 }
 
-fn step(spelling: &Spelling<'_>, command: &Command<'_>) -> Refused<String> {
-    let locals = (0..command.rule.map_or(0, |rule| rule.locals)).map(|local| format!("t{local} = 0; "));
+fn guard(spelling: &Spelling<'_>, condition: &Expr) -> Refused<String> {
     // SPIN refuses a loop whose guard is a constant.
     let always = Expr::equal(spelling.program.trips_if(Expr::FALSE), 0);
-    let guard = spelling.expr(if command.guard == Expr::TRUE { &always } else { &command.guard })?;
+    spelling.expr(if *condition == Expr::TRUE { &always } else { condition })
+}
+
+fn step(spelling: &Spelling<'_>, command: &Command<'_>) -> Refused<String> {
+    let locals = (0..command.rule.map_or(0, |rule| rule.locals)).map(|local| format!("t{local} = 0; "));
+    let guard = guard(spelling, &command.guard)?;
     // Nor may a `d_step` end with a jump, as a loop does.
     let last = if matches!(command.effect.last(), Some(Stmt::Assign(..)) | None) { "" } else { "; skip" };
     Ok(format!("{guard} -> {}{}{last}", locals.collect::<String>(), block(spelling, &command.effect)?))

@@ -30,11 +30,16 @@ pub fn write(network: &Network) -> Result<(String, Vec<Diagnostic>), Diagnostic>
     text += "\nprocess network {\n";
     (0..locals).for_each(|local| text += &format!("int t{local};\n"));
     text += "state run;\ninit run;\n";
+    if let Some(is_alive) = &program.is_alive {
+        let effect = Effect { spelling: &spelling, assignments: Vec::new(), locals: 0 };
+        let is_alive = spelling.expr(&effect.safe(is_alive, &Expr::TRUE)).map_err(|what| refusal(NAME, &what, None))?;
+        text += &format!("/* no deadlock, not even one in which time may pass */\nassert run: {is_alive};\n");
+    }
     if !transitions.is_empty() {
         text += &format!("trans\n{};\n", transitions.join(",\n"));
     }
     misfits.into_iter().for_each(|warning| program.warn(warning));
-    if network.ended != Expr::FALSE {
+    if network.ended != Expr::FALSE && program.is_alive.is_none() {
         program.warn("DVE has no final states, so a proper end becomes a deadlock".into());
     }
     Ok((text + "}\n\nsystem async;\n", program.warnings))

@@ -23,6 +23,20 @@ pub fn passes(effect: &[Stmt], network: &Network) -> Refused<Expr> {
         .ok_or("a step that needs a long computation to tell whether it can happen".into())
 }
 
+/// False only where an effect without choices leaves the state as it is.
+pub fn changes(effect: &[Stmt], network: &Network) -> Expr {
+    let mut written = Written::default();
+    if written.run(effect, network).is_none() {
+        return Expr::TRUE;
+    }
+    let slots = (0..network.slots.len()).map(|at| Expr::Slot(SlotId::at(at)));
+    let differs = |slot: Expr| match written.0.get(&slot)? {
+        Some(value) => Some(!Expr::equal(value.clone(), slot)),
+        None => Some(Expr::TRUE),
+    };
+    Expr::any([written.value(&FAILED).unwrap_or(Expr::TRUE)].into_iter().chain(slots.filter_map(differs)))
+}
+
 fn assumes(statement: &Stmt) -> bool {
     let mut found = false;
     statement.walk(&mut |inner| found |= matches!(inner, Stmt::Assume(_)));

@@ -37,6 +37,9 @@ pub struct Program<'n> {
     /// The array of one zero.
     pub tripwire: SlotId,
     pub commands: Vec<Command<'n>>,
+    /// In a timed model, true where a step can change something or every component has ended. Elsewhere it is
+    /// deadlocked, though time passes as a step like any other.
+    pub is_alive: Option<Expr>,
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -64,8 +67,8 @@ impl<'n> Program<'n> {
         if let Some(slot) = network.slots.iter().find(|slot| slot.kind == Kind::Float) {
             return Err(refusal(language, &format!("the float `{}`", slot.name), None));
         }
-        let (commands, warnings) = Default::default();
-        let mut this = Self { network, slots: network.slots.clone(), tripwire: SlotId(0), commands, warnings };
+        let (slots, (commands, is_alive, warnings)) = (network.slots.clone(), Default::default());
+        let mut this = Self { network, slots, tripwire: SlotId(0), commands, is_alive, warnings };
         this.tripwire = this.add_slot("tripwire");
         let started = this.start().map_err(|what| refusal(language, &what, None))?;
         let mut room = MAX_SIZE;
@@ -81,6 +84,7 @@ impl<'n> Program<'n> {
                 }
             }
         }
+        this.is_alive = network.clock.as_ref().map(|clock| this.alive(network.rule(clock.tick)));
         if network.rules.iter().any(|rule| rule.modality == model::Modality::May) {
             this.warn(format!("{language} has no modalities, so may transitions become ordinary ones"));
         }
@@ -92,6 +96,14 @@ impl<'n> Program<'n> {
             this.warnings.push(Diagnostic::warning(warning).help(help));
         }
         Ok(this)
+    }
+
+    fn alive(&self, tick: &Rule) -> Expr {
+        let (ticks, others): (Vec<_>, Vec<_>) =
+            self.commands.iter().partition(|command| command.rule.is_some_and(|rule| std::ptr::eq(rule, tick)));
+        let matters = |tick: &Command<'_>| Expr::all([tick.guard.clone(), guards::changes(&tick.effect, self.network)]);
+        let steps = others.into_iter().map(|command| command.guard.clone()).chain(ticks.into_iter().map(matters));
+        Expr::any(steps.chain([self.network.ended.clone()]))
     }
 
     pub fn warn(&mut self, message: String) {
