@@ -34,7 +34,7 @@ pub fn write(network: &Network) -> Result<(String, Vec<Diagnostic>), Diagnostic>
         text += &format!("  /* a deadlock, in which time may pass */\n  :: d_step {{ {is_stuck} -> assert(false) }}\n");
     } else if may_end {
         let is_stuck = spelling.expr(&!network.ended.clone()).map_err(|what| refusal(NAME, &what, None))?;
-        text += &format!("  /* a deadlock */\n  :: d_step {{ timeout && {is_stuck} -> assert(false) }}\n");
+        text += &format!("  /* a deadlock */\n  :: timeout && {is_stuck} -> assert(false)\n");
     } else if program.commands.is_empty() {
         text += "  :: d_step { false -> skip }\n";
     }
