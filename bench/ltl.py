@@ -15,7 +15,7 @@ from families import model
 from network import Network, aadl, promela
 from race import Run, median, ours, timed
 
-MODELS = ("ring 9 7", "philosophers 8", "cell 4 2", "ring 30 4", "counter 1000000 2", "relay 100 5000")
+MODELS = ("ring 9 7", "philosophers 8", "cell 4 2", "ring 60 3", "counter 1000000 2", "relay 100 5000")
 # Each needs the whole state space. Under the last of a family, the product has cycles that do not accept.
 PROPERTIES = {
     "ring": ("G (s0.Busy -> F s0.Done)", "G F s0.Done -> G F s3.Done"),

@@ -23,11 +23,7 @@ pub(crate) fn network(
     written: &[Written],
     report: &mut Report,
 ) -> Done<Lowered> {
-    let timing = match *report.timing.insert(execution.timing.unwrap_or(Timing::Deadline)) {
-        Timing::Deadline => aadl::behavior::Timing::Deadline,
-        Timing::Instant => aadl::behavior::Timing::Instant,
-        Timing::Untimed => aadl::behavior::Timing::Untimed,
-    };
+    let timing = (*report.timing.insert(execution.timing.unwrap_or(Timing::Deadline))).into();
     let (mut places, mut taps) = (Vec::new(), Vec::new());
     for Written { property, scope } in written {
         property.formula.walk(&mut |part| {
