@@ -97,3 +97,14 @@ fn a_command_with_no_trace_to_save_touches_no_file() {
     desk.json(&format!("check examples/mutex_broken.aadl {BOTH} --trace examples/mutex_broken.aadl"), 2);
     assert_eq!((desk.read("t.json"), desk.read("examples/mutex_broken.aadl")), ("older".into(), model));
 }
+
+/// Release 0.1.0 wrote this file, so it must never be written anew.
+#[test]
+fn a_stored_trace_of_version_1_replays() {
+    let folder = project().join("tests/stored");
+    let desk = Desk::with(&std::fs::read_to_string(folder.join("modes.aadl")).unwrap());
+    desk.write("run.json", std::fs::read(folder.join("modes.v1.json")).unwrap());
+    let report = desk.json("simulate m.aadl --replay run.json", 0);
+    assert_eq!(steps(&report["results"][0]).last().unwrap()["changes"]["worker.done"], true);
+    desk.json("check m.aadl -p 'AG worker.resting'", 0);
+}

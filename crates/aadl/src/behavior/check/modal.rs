@@ -1,7 +1,7 @@
 //! Annexes with `in modes`, joined into one program in which each has its own states and variables.
 
 use super::Scope;
-use crate::behavior::program::{ModalAnnex, Role, State, StateId};
+use crate::behavior::program::{ModalAnnex, Program, Role, State, StateId};
 use crate::{Annex, MemberKind};
 
 impl Scope<'_, '_, '_> {
@@ -26,12 +26,26 @@ impl Scope<'_, '_, '_> {
             }
             self.annex_for(annex, modes);
         }
-        if !uncovered.is_empty() {
+        if uncovered.is_empty() {
+            self.share_waiting_state();
+        } else {
             let program = &mut self.checked.program;
             let (modes, first) = (uncovered.iter().map(ToString::to_string).collect(), program.states.len());
             let idle = State::new("no_annex", annexes[0].name.span);
             program.states.push(State { is_initial: true, is_final: true, is_implied: true, ..idle });
             program.annexes.push(ModalAnnex { modes, states: first..first + 1 });
+        }
+    }
+
+    /// Where each annex waits in its initial state alone, the component has one way to wait, and that has one name.
+    fn share_waiting_state(&mut self) {
+        let Program { states, transitions, .. } = &mut self.checked.program;
+        let dispatches = |&at: &usize| transitions[at].condition.is_dispatch();
+        let waits = |state: &State| state.is_complete || state.is_final || state.leaving.iter().any(dispatches);
+        if states.iter().all(|state| state.is_initial == waits(state)) {
+            let mut waiting = states.iter_mut().filter(|state| state.is_initial);
+            let Some(first) = waiting.next() else { return };
+            waiting.for_each(|state| state.name.clone_from(&first.name));
         }
     }
 
