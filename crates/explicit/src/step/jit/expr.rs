@@ -29,6 +29,11 @@ fn condition_code(op: BinaryOp) -> IntCC {
     }
 }
 
+/// Whether computing the expression in vain costs less than a branch, and does no harm.
+fn is_cheap(expr: &Expr) -> bool {
+    expr.size() <= 16 && !can_fail(expr)
+}
+
 impl Emitter<'_> {
     pub fn number(&mut self, expr: &Expr) -> Number {
         match expr {
@@ -53,7 +58,7 @@ impl Emitter<'_> {
                 let (a, b) = (self.number(a), self.number(b));
                 self.arithmetic(op, a, b)
             }
-            Expr::If(condition, then, otherwise) if !can_fail(then) && !can_fail(otherwise) => {
+            Expr::If(condition, then, otherwise) if is_cheap(then) && is_cheap(otherwise) => {
                 let (condition, then, otherwise) = (self.truth(condition), self.number(then), self.number(otherwise));
                 self.select(condition, then, otherwise)
             }
