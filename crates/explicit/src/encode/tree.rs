@@ -63,8 +63,7 @@ impl Level {
         self.index.intern(changes, (self.id_mask() as usize).saturating_add(1), interned)
     }
 
-    /// Replaces `changes[read]`, whose value has this id, with a change to its parent. `open` is the parent of the
-    /// change before, unless that ended a successor, and its value so far.
+    /// Replaces `changes[read]`, whose value has this id, with a change to its parent, and gives the parent.
     #[inline(always)]
     fn lift(&self, changes: &mut [Change], read: usize, id: u32, above: &[u64], open: &mut Open) -> usize {
         let [at, _] = changes[read];
@@ -96,28 +95,33 @@ impl Tree {
         if layout.words == 1 {
             return Ok(tree);
         }
-        tree.add_level(0, 32, vec![(0, 0), (0, 32)])?;
-        let sides = [layout.left_words, layout.words - layout.left_words];
+        let mut sides = [layout.left_words, layout.words - layout.left_words];
         let longest = sides[0].max(sides[1]);
         let height = (0..).find(|&height| WIDEST_FAN.pow(height) >= longest).expect("powers grow");
         let fan = (2..WIDEST_FAN).find(|fan| fan.pow(height) >= longest).unwrap_or(WIDEST_FAN);
         // The upper levels take as many as they may: the smaller a node's share of the state, the fewer values it has.
-        for depth in 0..height {
-            let widths = sides.map(|words| (words.min(fan.pow(depth)), words.min(fan.pow(depth + 1))));
-            let id_bits = 64 / widths.iter().map(|(above, count)| count.div_ceil(*above)).fold(2, usize::max) as u32;
-            let children = widths.iter().flat_map(|&(above, count)| {
-                (0..above).map(move |parent| ((parent + 1) * count / above - parent * count / above) as u32)
-            });
-            let parents =
+        for depth in (0..height).rev() {
+            let (above, count) = (fan.pow(depth), longest.min(fan.pow(depth + 1)));
+            let id_bits = 64 / count.div_ceil(above) as u32;
+            let children = (0..above).map(|parent| ((parent + 1) * count / above - parent * count / above) as u32);
+            let links =
                 (0..).zip(children).flat_map(|(parent, count)| (0..count).map(move |at| (parent, at * id_bits)));
-            tree.add_level(0, id_bits, parents.collect())?;
+            // The shorter side is grouped as the start of the longer one, so that like words make like nodes.
+            let (mut parents, mut first) = (Vec::new(), 0);
+            for side in &mut sides {
+                parents.extend(links.clone().take(*side).map(|(parent, shift)| (first + parent, shift)));
+                let end = parents[parents.len() - 1].0 + 1;
+                (*side, first) = ((end - first) as usize, end);
+            }
+            tree.add_level(id_bits, parents)?;
         }
+        tree.add_level(32, vec![(0, 0), (0, 32)])?;
         Ok(tree)
     }
 
-    fn add_level(&mut self, height: usize, id_bits: u32, parents: Vec<(u32, u32)>) -> Result<(), Stop> {
+    fn add_level(&mut self, id_bits: u32, parents: Vec<(u32, u32)>) -> Result<(), Stop> {
         self.size += parents.len();
-        self.levels.insert(height, Level { index: Index::new()?, id_bits, parents });
+        self.levels.push(Level { index: Index::new()?, id_bits, parents });
         Ok(())
     }
 

@@ -67,7 +67,7 @@ impl Index {
         &self.values
     }
 
-    /// Finds or adds each value. Fails if the index must grow first, or if it would need `most` ids or more.
+    /// Finds or adds the second value of each pair. Fails if the index must grow first, or would need more than `most` ids.
     #[inline]
     pub fn intern(&self, values: &[[u64; 2]], most: usize, interned: &mut Interned) -> Option<()> {
         if interned.ids.len() < values.len() {
@@ -84,7 +84,7 @@ impl Index {
         }
         let wanted = match self.buckets {
             ..CACHED => self.buckets * 4,
-            CACHED..PAGE => self.buckets * 2,
+            CACHED..PAGE => (self.buckets / 2 * 3).min(PAGE),
             _ => (self.buckets / 2 * 3).next_multiple_of(PAGE),
         };
         let affordable = spare / (BUCKET_BYTES + HALF_LANES * size_of::<u64>());
@@ -162,7 +162,6 @@ impl Index {
 
 struct Interning<'a> {
     index: &'a Index,
-    /// Each is the second of a pair.
     values: &'a [[u64; 2]],
     most: usize,
     interned: &'a mut Interned,
