@@ -114,6 +114,19 @@ fn files_folders_and_imports_make_one_model() {
 }
 
 #[test]
+fn an_aadl_component_is_a_part_with_its_assumptions() {
+    let desk = Desk::new();
+    desk.write(
+        "m.arch",
+        "import \"examples/mutex.aadl#Client\" as Client
+         protocol Lock = (Request?; Grant!; Release?)*
+         system Both { client : Client; lock : Lock }",
+    );
+    assert_eq!(counts(&desk, "m.arch"), json!([3, 3, 0]));
+    assert_says(&desk.json("check m.arch", 0)["assumptions"], &["mutex.aadl#Client"]);
+}
+
+#[test]
 fn a_run_is_saved_and_replayed() {
     let desk = Desk::new();
     assert_eq!(desk.run(&format!("check {BOOKING}#Office(3) -p 'AG not traveller[2].tempted' --trace t.json")).code, 1);
