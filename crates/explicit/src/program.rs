@@ -91,6 +91,7 @@ pub struct Program<'n> {
     pub bounds: Bounds,
     /// The tick comes last.
     pub groups: Vec<Group>,
+    /// About what one firing of each rule costs.
     pub rule_sizes: Vec<usize>,
     pub probes: Vec<Expr>,
     /// How many of the probes a graph keeps for each state.
@@ -112,7 +113,7 @@ impl<'n> Program<'n> {
             network,
             bounds: Bounds::of(network),
             groups: groups(network),
-            rule_sizes: network.rules.iter().map(Rule::size).collect(),
+            rule_sizes: network.rules.iter().map(Rule::path_size).collect(),
             probes: Vec::new(),
             labelled: 0,
             is_tagged: false,
@@ -144,7 +145,10 @@ impl<'n> Program<'n> {
 
     /// The time to compile is proportional to this.
     pub fn size(&self) -> usize {
-        self.rule_sizes.iter().sum::<usize>() + self.probes.iter().map(Expr::size).sum::<usize>()
+        // A large table is one tree of branches. It compiles in more than linear time, and is quick to interpret.
+        let cost = |(size, &path): (usize, &usize)| if size > 20 * path { size * (1 + size / 10_000) } else { size };
+        let rules = self.network.rules.iter().map(Rule::size).zip(&self.rule_sizes).map(cost);
+        rules.sum::<usize>() + self.probes.iter().map(Expr::size).sum::<usize>()
     }
 
     #[inline(always)]
