@@ -180,7 +180,7 @@ def main() -> None:
     else:
         print("stages  archcheck, all obligations  ltlfilt, the guarantee alone")
         for size in range(2, 200):
-            theirs = timed([options.ltlfilt, "-f", pipeline_guarantee(size), "--equivalent-to=1"], 0, limit)
+            theirs = timed([options.ltlfilt, "--satisfiable", "-f", f"!({pipeline_guarantee(size)})"], 1, limit)
             ours = prove(options.archcheck, "pipeline", size, limit)
             print(f"{size:6}  {show(ours, limit):>26}  {show(theirs, limit):>28}", flush=True)
             if not theirs:
