@@ -22,7 +22,7 @@ use aadl::behavior::Timing;
 use aadl::{ClassifierId, Model};
 pub use annex::syntax_errors;
 use base::{Budget, Diagnostic};
-use design::{Design, Plan, Task};
+use design::{Design, Plan, Purpose, Task};
 use explicit::InternalError;
 use model::{FreeId, Network};
 pub use obligation::{Evidence, Kind, Obligation, Quote, Table};
@@ -91,8 +91,9 @@ impl Obligations {
         ((!diagnostics.iter().any(Diagnostic::is_error)).then_some(obligations), diagnostics)
     }
 
+    /// Whether there is no contract.
     pub fn is_empty(&self) -> bool {
-        self.plan.groups.is_empty()
+        self.plan.groups.iter().all(|group| matches!(group.task, Task::Formulas(Purpose::BehaviourAlone, _)))
     }
 
     /// Gives `write` the name and the text of a NuSMV file for each obligation, but for those of Behavior Annexes.

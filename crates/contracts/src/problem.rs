@@ -52,12 +52,15 @@ pub(crate) struct Problem {
     pub formulas: Formulas,
     pub signals: Vec<Signal>,
     pub given: Vec<Clause>,
-    /// That each component is in exactly one mode. They belong to the premise.
-    pub mode_rules: Vec<Ltl>,
+    /// What modes and connections obey. They belong to the premise.
+    pub rules: Vec<Ltl>,
+    pub has_modes: bool,
     pub parts: Vec<Part>,
     pub goals: Vec<Clause>,
     /// Why the parts may not share one cycle.
     pub skew: Option<String>,
+    /// With a skew, the same clauses where events may arrive late. Only what holds there too is proved.
+    pub lagging: Option<Box<Problem>>,
 }
 
 /// `in server.req:s1`.
@@ -93,6 +96,6 @@ impl Problem {
     pub fn premise(&self, formulas: &mut Formulas, without: Option<usize>) -> Vec<Ltl> {
         let parts = self.parts.iter().enumerate().filter(|&(at, _)| Some(at) != without);
         let contracts = parts.map(|(_, part)| part.contract(formulas));
-        formulas_of(&self.given).chain(self.mode_rules.iter().copied()).chain(contracts).collect()
+        formulas_of(&self.given).chain(self.rules.iter().copied()).chain(contracts).collect()
     }
 }

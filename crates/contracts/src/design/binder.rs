@@ -27,6 +27,19 @@ pub(crate) struct Binder<'a, 'm> {
     modes: FxHashMap<(ComponentId, String), Ltl>,
     activity: FxHashMap<ComponentId, Ltl>,
     part_at: FxHashMap<ComponentId, usize>,
+    /// For a source that forks and a signal, when each destination gets it.
+    picks: FxHashMap<(End, Option<String>), FxHashMap<End, Ltl>>,
+    /// Whether events may reach the lagging destinations of the wiring late.
+    pub lets_lag: bool,
+}
+
+/// What is sent arrives in the end, and nothing else does.
+fn late_delivery(formulas: &mut Formulas, sent: Ltl, arrives: Ltl) -> [Ltl; 3] {
+    let [will_be_sent, will_arrive] = [sent, arrives].map(|event| formulas.finally(event));
+    let [keeps_being_sent, keeps_arriving] = [will_be_sent, will_arrive].map(|soon| formulas.globally(soon));
+    let was_sent = formulas.since(Ltl::TRUE, sent);
+    let (is_delivered, is_genuine) = (formulas.implies(sent, will_arrive), formulas.implies(arrives, was_sent));
+    [formulas.globally(is_delivered), formulas.globally(is_genuine), formulas.implies(keeps_arriving, keeps_being_sent)]
 }
 
 impl<'a, 'm> Binder<'a, 'm> {
@@ -36,10 +49,24 @@ impl<'a, 'm> Binder<'a, 'm> {
         aliases: &'a Aliases,
         errors: &'a mut Vec<Diagnostic>,
     ) -> Self {
-        let (atoms, values, modes, activity) = Default::default();
+        let (atoms, values, modes, activity, picks, lets_lag) = Default::default();
         let part_at = wiring.parts.iter().enumerate().map(|(at, &id)| (id, at)).collect();
         let problem = Problem { skew: wiring.skew.clone(), ..Problem::default() };
-        Self { instance, scope, wiring, aliases, errors, problem, atoms, values, modes, activity, part_at }
+        Self {
+            instance,
+            scope,
+            wiring,
+            aliases,
+            errors,
+            problem,
+            atoms,
+            values,
+            modes,
+            activity,
+            part_at,
+            picks,
+            lets_lag,
+        }
     }
 
     /// Adds clauses of the component itself to the premise.
@@ -117,10 +144,41 @@ impl<'a, 'm> Binder<'a, 'm> {
                     self.atom(route.source, goes_inwards, signal)
                 }
             };
-            let is_active = self.route_activity(route);
-            sources.push(self.problem.formulas.and([source, is_active]));
+            let (is_active, is_picked) = (self.route_activity(route), self.pick(route, signal));
+            sources.push(self.problem.formulas.and([source, is_active, is_picked]));
         }
-        self.problem.formulas.or(sources)
+        let sent = self.problem.formulas.or(sources);
+        if !self.lets_lag || !wiring.lagging.contains(&feature) {
+            return sent;
+        }
+        let name = crate::problem::port_label(is_input, &end_in(self.instance, self.scope, end), signal);
+        let arrives = self.add_signal_from(routes[0].source, name);
+        self.problem.rules.extend(late_delivery(&mut self.problem.formulas, sent, arrives));
+        arrives
+    }
+
+    /// When a `Fan_Out_Policy` lets an item take this route. It takes at least one.
+    fn pick(&mut self, route: &Connection, signal: Option<&str>) -> Ltl {
+        let Some(destinations) = self.wiring.forks.get(&route.source) else { return Ltl::TRUE };
+        let key = (route.source, signal.map(str::to_lowercase));
+        if !self.picks.contains_key(&key) {
+            let (mut picks, suffix) = (FxHashMap::default(), signal.map_or(String::new(), |name| format!(":{name}")));
+            for &destination in destinations {
+                let [from, to] = [route.source, destination].map(|end| end_in(self.instance, self.scope, end));
+                picks
+                    .entry(destination)
+                    .or_insert_with(|| self.add_signal_from(route.source, format!("{from}{suffix} picks {to}")));
+            }
+            let some = self.problem.formulas.or(picks.values().copied());
+            self.problem.rules.push(self.problem.formulas.globally(some));
+            self.picks.insert(key.clone(), picks);
+        }
+        self.picks[&key].get(&route.destination).copied().unwrap_or(Ltl::TRUE)
+    }
+
+    fn add_signal_from(&mut self, source: End, name: String) -> Ltl {
+        let driver = self.part_at.get(&self.instance.component_of(source)).copied();
+        self.add_signal(Signal { name, driver, unconnected: None, is_unpromised: false })
     }
 
     fn atom(&mut self, end: End, is_input: bool, signal: Option<&str>) -> Ltl {
@@ -200,8 +258,9 @@ impl<'a, 'm> Binder<'a, 'm> {
             earlier = self.problem.formulas.or([earlier, mode]);
         }
         if is_mode {
+            self.problem.has_modes = true;
             let exactly_one = self.problem.formulas.and(rules.into_iter().chain([earlier]));
-            self.problem.mode_rules.push(self.problem.formulas.globally(exactly_one));
+            self.problem.rules.push(self.problem.formulas.globally(exactly_one));
         }
         self.modes[&key(name)]
     }

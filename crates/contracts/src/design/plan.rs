@@ -18,6 +18,8 @@ pub(crate) enum Purpose {
     /// The assumption and the guarantee can hold together.
     Contract,
     Behaviour,
+    /// A behaviour with no contract in the viewpoints that are checked.
+    BehaviourAlone,
     Composite,
     /// The parts of an outermost component that has no contract.
     Assembly,
@@ -88,6 +90,17 @@ impl Plan {
                 let help = "name the missing package's file too, or its folder with `--library`";
                 planner.errors.push(Diagnostic::error(error).at(model[id].name.span).help(help));
                 continue;
+            }
+            if !own.iter().any(|viewpoint| selected[viewpoint.index()])
+                && let Some(first) = selected.iter().position(|&is_selected| is_selected)
+            {
+                let (unit, viewpoint) = (alike[0], ViewpointId::at(first));
+                planner.add_behaviour_alone(Subject {
+                    unit,
+                    viewpoint,
+                    name: &model.qualified_name(id),
+                    is_first: true,
+                });
             }
             for (at, &unit) in alike.iter().enumerate() {
                 let is_outermost = unit.component == Instance::ROOT && model[id].is_implementation;
@@ -174,6 +187,15 @@ impl<'a, 'm> Planner<'a, 'm, '_> {
         }
     }
 
+    fn add_behaviour_alone(&mut self, subject: Subject<'_>) {
+        let (catalog, id, no_wiring) = (&self.design.catalog, subject.unit.classifier, Wiring::default());
+        let Some(behaviour) = catalog.behaviour(id) else { return };
+        let mut binder = self.binder(subject, &no_wiring);
+        binder.give(Role::Behaviour, behaviour);
+        let problem = binder.finish(&[]);
+        self.push(subject, catalog.model[id].name.span, Task::Formulas(Purpose::BehaviourAlone, problem));
+    }
+
     /// Consistency and conformance.
     fn add_declared(&mut self, subject: Subject<'_>, contract: &Contract) {
         let (catalog, id, no_wiring) = (&self.design.catalog, subject.unit.classifier, Wiring::default());
@@ -219,10 +241,15 @@ impl<'a, 'm> Planner<'a, 'm, '_> {
             }));
         }
         let parts: Vec<_> = wiring.parts.iter().filter_map(|&id| Some((id, self.contract_of(subject, id)?))).collect();
-        let mut binder = self.binder(subject, wiring);
-        binder.give(Role::Assumption, contract.map_or(&[], |contract| &contract.assumption));
-        parts.into_iter().for_each(|(id, contract)| binder.add_part(id, contract));
-        let problem = binder.finish(contract.map_or(&[], |contract| &contract.guarantee));
+        let mut bind = |lets_lag| {
+            let mut binder = self.binder(subject, wiring);
+            binder.lets_lag = lets_lag;
+            binder.give(Role::Assumption, contract.map_or(&[], |contract| &contract.assumption));
+            parts.iter().for_each(|&(id, contract)| binder.add_part(id, contract));
+            binder.finish(contract.map_or(&[], |contract| &contract.guarantee))
+        };
+        let lagging = (!wiring.lagging.is_empty()).then(|| Box::new(bind(true)));
+        let problem = Problem { lagging, ..bind(false) };
 
         let has_demands = problem.parts.iter().any(|part| !part.assumption.is_empty());
         if contract.is_some() || has_demands {
@@ -230,10 +257,11 @@ impl<'a, 'm> Planner<'a, 'm, '_> {
             self.plan.relied_on.extend(classifiers.map(|id| (id, subject.viewpoint)));
             let notes = [
                 (
-                    wiring.parts.len() > 1,
+                    wiring.parts.len() > 1 && wiring.skew.is_none(),
                     "connections lose nothing: a part receives each event in the cycle in which it is sent",
                 ),
-                (!problem.mode_rules.is_empty(), "a mode may change in any cycle, whatever its transitions say"),
+                (wiring.skew.is_some(), "connections lose nothing, though an event may arrive late"),
+                (problem.has_modes, "a mode may change in any cycle, whatever its transitions say"),
             ];
             self.plan
                 .assumptions

@@ -1,7 +1,9 @@
 //! The components that are to be verified. Instances that cannot differ in any obligation are verified once.
 
 use aadl::behavior::{Pace, Protocol};
-use aadl::{ClassifierId, ComponentId, Connection, Element, Instance, MemberId, MemberKind, Model, Segment, Value};
+use aadl::{
+    ClassifierId, ComponentId, Connection, Element, FeatureId, Instance, MemberId, MemberKind, Model, Segment, Value,
+};
 use base::Diagnostic;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -45,6 +47,8 @@ pub(crate) struct Tree<'m> {
     rhythms: Vec<Rhythm>,
     paces: FxHashMap<ComponentId, Pace>,
     delayed: FxHashSet<Segment>,
+    /// The ports that pass each item on to just one of their recipients.
+    pub fans: FxHashSet<FeatureId>,
     pub bundles: FxHashMap<ComponentId, MemberId>,
 }
 
@@ -64,6 +68,13 @@ fn is_delayed(instance: &Instance<'_>, connection: &Connection) -> bool {
     })
 }
 
+fn is_fan(instance: &Instance<'_>, port: FeatureId) -> bool {
+    instance.property(Element::from(port), "Fan_Out_Policy").is_some_and(|setting| {
+        let mut values = setting.value.iter().chain(setting.modal.iter().map(|modal| &modal.value));
+        values.any(|value| !value.literal().is_some_and(|word| word.is("broadcast")))
+    })
+}
+
 impl<'m> Tree<'m> {
     fn new(instance: Instance<'m>, is_only_inherited: bool, annexes: &mut FxHashMap<ClassifierId, bool>) -> Self {
         let mut has = |id| *annexes.entry(id).or_insert_with(|| aadl::behavior::has_annex(instance.model, id));
@@ -75,6 +86,7 @@ impl<'m> Tree<'m> {
         let rhythms = instance.components().map(|id| [has_annex[id.index()].then_some(id), None]).collect();
         let mut tree = Self {
             bundles: super::bundles::find(&instance),
+            fans: instance.features().filter(|&port| is_fan(&instance, port)).collect(),
             instance,
             is_only_inherited,
             has_annex,
@@ -188,7 +200,8 @@ pub(crate) fn units(trees: &[Tree<'_>]) -> Vec<Unit> {
             let mut delayed = delayed.remove(&id).unwrap_or_default();
             delayed.sort_unstable();
             let parts: Vec<usize> = component.children().map(|part| kind_of[part.index()]).collect();
-            let ports = leaves(instance, id).into_iter().map(|id| (instance[id].feature, instance[id].classifier));
+            let port = |id: FeatureId| (instance[id].feature, instance[id].classifier, tree.fans.contains(&id));
+            let ports = leaves(instance, id).into_iter().map(port);
             let key = (
                 component.classifier,
                 tree.bundles.contains_key(&id),

@@ -20,6 +20,10 @@ pub(crate) struct Wiring {
     pub has_structure: bool,
     /// Why its parts may not share one cycle.
     pub skew: Option<String>,
+    /// The destinations that may get an event in a later cycle than it is sent.
+    pub lagging: FxHashSet<FeatureId>,
+    /// The sources whose items reach only some of their several destinations, with those.
+    pub forks: FxHashMap<End, Vec<End>>,
 }
 
 fn sends_itself(tree: &Tree<'_>, id: ComponentId) -> bool {
@@ -75,13 +79,17 @@ impl Wiring {
             let [a, b] = [a, b].map(|id| path_in(instance, scope, id));
             wiring.skew = Some(format!("`{a}` and `{b}` are dispatched differently"));
         }
+        let is_out_of_step = wiring.skew.is_some();
+        wiring.forks = forks(tree, &containers, &routes);
         for route in routes {
             let End::Feature(to) = route.destination else { continue };
             if !walls.contains(&instance[to].component) || instance[to].feature.kind.is_access() {
                 continue;
             }
             wiring.has_structure |= instance.component_of(route.source) == scope;
-            if wiring.skew.is_none() && tree.is_delayed(&route) {
+            let is_delayed = tree.is_delayed(&route);
+            wiring.lagging.extend((is_delayed || is_out_of_step && instance[to].component != scope).then_some(to));
+            if wiring.skew.is_none() && is_delayed {
                 let [from, to] = [route.source, route.destination].map(|end| end_in(instance, scope, end));
                 wiring.skew = Some(format!("the connection from `{from}` to `{to}` is delayed"));
             }
@@ -89,6 +97,20 @@ impl Wiring {
         }
         Ok(wiring)
     }
+}
+
+/// A route through a container counts as passing each `Fan_Out_Policy` on that container's ports.
+fn forks(tree: &Tree<'_>, containers: &[ComponentId], routes: &[Connection]) -> FxHashMap<End, Vec<End>> {
+    let has_fan = |id: &ComponentId| leaves(&tree.instance, *id).iter().any(|port| tree.fans.contains(port));
+    let choosers: FxHashSet<_> = containers.iter().copied().filter(has_fan).collect();
+    let passes_a_fan = |route: &&Connection| {
+        matches!(route.source, End::Feature(port) if tree.fans.contains(&port))
+            || route.segments.iter().any(|segment| choosers.contains(&segment.component))
+    };
+    let mut forks = FxHashMap::<_, Vec<_>>::default();
+    routes.iter().filter(passes_a_fan).for_each(|route| forks.entry(route.source).or_default().push(route.destination));
+    forks.retain(|_, destinations| destinations.len() > 1);
+    forks
 }
 
 /// Each place at which something can set out, with the component along whose connections it goes.

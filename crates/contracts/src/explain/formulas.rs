@@ -29,6 +29,7 @@ impl Purpose {
         match self {
             Self::Contract => "its contract is consistent".into(),
             Self::Behaviour => "its behaviour is consistent with its assumption".into(),
+            Self::BehaviourAlone => "its behaviour is consistent".into(),
             Self::Composite | Self::Assembly => "its parts are consistent with each other and its assumption".into(),
             Self::Conformance(parent) => format!("its contract is consistent with the assumption of `{parent}`"),
         }
@@ -37,7 +38,7 @@ impl Purpose {
     /// What the goals claim, if there can be any.
     pub fn goal(&self) -> Option<(Kind, String)> {
         match self {
-            Self::Contract | Self::Assembly => None,
+            Self::Contract | Self::BehaviourAlone | Self::Assembly => None,
             Self::Behaviour => Some((Kind::Behaviour, "its behaviour meets its contract".into())),
             Self::Composite => Some((Kind::Guarantee, "its parts give its guarantee".into())),
             Self::Conformance(parent) => Some((Kind::Conformance, format!("it guarantees as much as `{parent}`"))),
@@ -53,7 +54,7 @@ impl Purpose {
 }
 
 fn skewed(problem: &Problem) -> String {
-    format!("it rests on a count of cycles, and {}", problem.skew.as_deref().unwrap_or_default())
+    format!("it rests on a count of cycles or on prompt delivery, and {}", problem.skew.as_deref().unwrap_or_default())
 }
 
 /// Fills in the worst outcome of some clauses, whose owner has the path `part`.

@@ -1,7 +1,7 @@
 //! A leaf's Behavior Annex, in a free environment, as a model of its contract. A cycle is a job.
 //!
 //! The network's steps are finer than jobs, so each formula is clocked by the ends of jobs. A leaf that has no further
-//! job goes on with cycles in which nothing is sent.
+//! job goes on with cycles in which nothing is sent. A job that never ends is one cycle, with all that it ever does.
 
 mod search;
 
@@ -21,13 +21,24 @@ use crate::design::{BEARING_ON_A_LEAF, leaves};
 use crate::problem::port_label;
 use crate::proof::Key;
 
-/// An event that waits for ever, though every other input keeps coming.
+/// An event that waits for ever.
 struct Neglect {
     port: String,
     /// That no run has one.
     never: Ltl,
-    /// The contract, with the first such event counted as received, for each signal that it may carry.
+    /// The contract, for some ways to count such events as received.
     contracts: Vec<Ltl>,
+}
+
+/// The events that wait for ever at one port.
+struct Backlog {
+    port: String,
+    tap: usize,
+    /// That tap, and those of the signals that an event may carry.
+    signals: Vec<usize>,
+    /// The first cycle with such an event, and each.
+    first: Ltl,
+    each: Ltl,
 }
 
 pub(crate) struct Leaf {
@@ -35,8 +46,13 @@ pub(crate) struct Leaf {
     /// Of the network, without its places in the source.
     pub key: Key,
     formulas: Formulas,
-    /// The end of a job, then one for each row, then others.
+    /// The end of a job, each tap at the end of a job, each tap at any time, then whether each queue holds an event.
     atoms: Vec<Expr>,
+    places: FxHashMap<TapKey, usize>,
+    queues: Vec<(String, Ltl)>,
+    /// Most leaves have none, and their formulas are much smaller for it.
+    has_endless_jobs: bool,
+    /// The names of the first taps.
     rows: Vec<String>,
     assumption: Vec<Ltl>,
     /// Each clause of the guarantee, under the assumption.
@@ -88,6 +104,7 @@ impl Leaf {
 
         let seen = |&flag: &SlotId| Expr::all([cycle_end.into(), flag.into()]);
         let mut atoms: Vec<Expr> = std::iter::once(cycle_end.into()).chain(flags.iter().map(seen)).collect();
+        atoms.extend(flags.iter().copied().map(Expr::from));
         let mut formulas = Formulas::default();
         let counts: FxHashMap<_, _> = network.symbols.iter().map(|one| (one.name.to_lowercase(), &one.value)).collect();
         let mut queues = Vec::new();
@@ -106,15 +123,49 @@ impl Leaf {
             network: Rc::new(network),
             formulas,
             atoms,
+            places,
+            queues,
+            has_endless_jobs: false,
             rows: taps[..rows].iter().map(label).collect(),
             assumption: Vec::new(),
             claims: Vec::new(),
             neglects: Vec::new(),
             written: [contract.assumption.clone(), contract.guarantee.clone()],
         };
-        (leaf.assumption, leaf.claims) = leaf.lower(&places, |_| Ltl::FALSE);
-        leaf.add_neglects(&places, &queues);
+        leaf.state_properties();
         Some(leaf)
+    }
+
+    fn state_properties(&mut self) {
+        (self.assumption, self.claims) = self.lower(&FxHashMap::default());
+        self.neglects = self.neglects();
+    }
+
+    /// The atom of a tap in the middle of a job.
+    fn so_far(&self, tap: usize) -> Atom {
+        Atom::at(1 + self.places.len() + tap)
+    }
+
+    /// That each job which uses a port ends.
+    fn jobs_end(&mut self) -> Ltl {
+        let taps: Vec<_> = (0..self.places.len()).map(|tap| self.formulas.atom(self.so_far(tap))).collect();
+        let (has_begun, end) = (self.formulas.or(taps), self.formulas.atom(Atom(0)));
+        let is_settled = self.formulas.implies(has_begun, end);
+        let some_time = self.formulas.finally(is_settled);
+        self.formulas.globally(some_time)
+    }
+
+    /// Whether a tap is true in this cycle.
+    fn tap(&mut self, tap: usize) -> Ltl {
+        let (so_far, formulas) = (self.so_far(tap), &mut self.formulas);
+        let [end, at_end, so_far] = [Atom(0), Atom::at(1 + tap), so_far].map(|atom| formulas.atom(atom));
+        if !self.has_endless_jobs {
+            return at_end;
+        }
+        let (no_more, stays) = (formulas.globally(!end), formulas.globally(so_far));
+        let (is_first, is_done) = (!formulas.yesterday(!end), formulas.finally(stays));
+        let in_endless_job = formulas.and([no_more, is_first, is_done]);
+        formulas.or([at_end, in_endless_job])
     }
 
     fn clock(&mut self) -> Ltl {
@@ -123,12 +174,12 @@ impl Leaf {
         self.formulas.or([end, no_more])
     }
 
-    /// The assumption and the claims, where a port is also true wherever `also` says.
-    fn lower(&mut self, places: &FxHashMap<TapKey, usize>, also: impl Fn(&TapKey) -> Ltl) -> (Vec<Ltl>, Vec<Ltl>) {
-        let clock = self.clock();
+    /// The assumption and the claims, where a tap is also true wherever `also` says.
+    fn lower(&mut self, also: &FxHashMap<usize, Ltl>) -> (Vec<Ltl>, Vec<Ltl>) {
+        let (clock, taps) = (self.clock(), Vec::from_iter((0..self.places.len()).map(|tap| self.tap(tap))));
         let port = |formulas: &mut Formulas, port: &Port| {
-            let tap = formulas.atom(Atom::at(1 + places[&tap_key(port)]));
-            formulas.or([tap, also(&tap_key(port))])
+            let tap = self.places[&tap_key(port)];
+            formulas.or(also.get(&tap).copied().into_iter().chain([taps[tap]]))
         };
         let lower = |clauses: &Clauses| clauses.iter().map(|one| one.lower(&mut self.formulas, clock, port)).collect();
         let [assumption, guarantee]: [Vec<_>; 2] = self.written.each_ref().map(lower);
@@ -136,37 +187,48 @@ impl Leaf {
         (assumption, guarantee.into_iter().map(|clause| self.formulas.implies(all, clause)).collect())
     }
 
-    /// To a composite, an event is received as it is sent. One that the leaf turns its back on must count too.
-    fn add_neglects(&mut self, places: &FxHashMap<TapKey, usize>, queues: &[(String, Ltl)]) {
-        let clock = self.clock();
-        let again = |&(_, waits): &(String, Ltl)| {
-            let some_time = self.formulas.finally(waits);
-            self.formulas.globally(some_time)
-        };
-        let all_keep_coming: Vec<_> = queues.iter().map(again).collect();
-        let all_keep_coming = self.formulas.and(all_keep_coming);
-        for (port, waits) in queues {
+    /// The queues that the contract names.
+    fn backlogs(&mut self) -> Vec<Backlog> {
+        let (clock, mut backlogs) = (self.clock(), Vec::new());
+        for (port, waits) in &self.queues {
             let name = port.to_lowercase();
-            let Some(&taken) = places.get(&(true, name.clone(), None)) else { continue };
-            let formulas = &mut self.formulas;
-            let taken = formulas.atom(Atom::at(1 + taken));
-            let no_more = formulas.globally(!taken);
-            let neglected = formulas.and([*waits, no_more, clock]);
-            let (ever, so_far) = (formulas.finally(neglected), formulas.since(Ltl::TRUE, neglected));
-            let (never, before) = (formulas.implies(all_keep_coming, !ever), formulas.yesterday(so_far));
-            let first = formulas.and([neglected, !before]);
-
-            let mut signals: Vec<_> = places.keys().filter(|key| key.0 && key.1 == name).map(|key| &key.2).collect();
+            let Some(&tap) = self.places.get(&(true, name.clone(), None)) else { continue };
+            let is_meant = |(key, &tap): (&TapKey, _)| (key.0 && key.1 == name).then_some(tap);
+            let mut signals: Vec<_> = self.places.iter().filter_map(is_meant).collect();
             signals.sort_unstable();
-            let contract = |signal: &Option<String>| {
-                let is_meant = |key: &TapKey| key.0 && key.1 == name && (key.2.is_none() || key.2 == *signal);
-                let (_, claims) = self.lower(places, |key| if is_meant(key) { first } else { Ltl::FALSE });
-                let claims = self.formulas.and(claims);
-                self.formulas.or([never, claims])
-            };
-            let contracts = signals.into_iter().map(contract).collect();
-            self.neglects.push(Neglect { port: port.clone(), never, contracts });
+            let formulas = &mut self.formulas;
+            let taken = formulas.atom(Atom::at(1 + tap));
+            let no_more = formulas.globally(!taken);
+            let each = formulas.and([*waits, no_more]);
+            let in_a_cycle = formulas.and([each, clock]);
+            let so_far = formulas.since(Ltl::TRUE, in_a_cycle);
+            let before = formulas.yesterday(so_far);
+            backlogs.push(Backlog { port: port.clone(), tap, signals, first: formulas.and([each, !before]), each });
         }
+        backlogs
+    }
+
+    /// To a composite, an event is received as it is sent. One that the leaf turns its back on must count too. It may
+    /// be the last or be followed by more, and other ports may have such events as well.
+    fn neglects(&mut self) -> Vec<Neglect> {
+        let (backlogs, mut neglects) = (self.backlogs(), Vec::new());
+        for (at, backlog) in backlogs.iter().enumerate() {
+            let (never, mut contracts) = (self.formulas.globally(!backlog.each), Vec::new());
+            let count = |one: &Backlog, signal, cycles| [one.tap, signal].map(|tap| (tap, cycles));
+            let others: Vec<_> =
+                backlogs[at + 1..].iter().flat_map(|one| count(one, one.signals[0], one.each)).collect();
+            for &signal in &backlog.signals {
+                for (cycles, others) in [(backlog.first, &[][..]), (backlog.each, &[]), (backlog.each, &others)] {
+                    let also = count(backlog, signal, cycles).into_iter().chain(others.iter().copied()).collect();
+                    let (_, claims) = self.lower(&also);
+                    contracts.extend(claims.into_iter().map(|claim| self.formulas.or([never, claim])));
+                }
+            }
+            contracts.sort_unstable();
+            contracts.dedup();
+            neglects.push(Neglect { port: backlog.port.clone(), never, contracts });
+        }
+        neglects
     }
 }
 

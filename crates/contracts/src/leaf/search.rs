@@ -85,7 +85,15 @@ impl Leaf {
     }
 
     pub fn verify(&mut self, solver: &mut Solver) -> Findings {
-        let claims = self.search(&self.claims, solver);
+        let jobs_end = self.jobs_end();
+        let claims = match self.search(&[jobs_end], solver) {
+            Search::Done(breaches) => {
+                self.has_endless_jobs = breaches.iter().any(|breach| matches!(breach, Breach::Property(..)));
+                self.state_properties();
+                self.search(&self.claims, solver)
+            }
+            cut_short => cut_short,
+        };
         if !claims.holds() {
             return Findings { claims, conflict: None, neglects: Vec::new() };
         }
@@ -139,8 +147,13 @@ impl Leaf {
             let observe = |atom: &Atom| Observed::State(Ctl::Atom(Condition::Holds(self.atoms[atom.index()].clone())));
             Property::Linear(Linear { formulas, formula: roots[0], atoms: atoms.iter().map(observe).collect() })
         };
-        let query =
-            Query { properties: properties.iter().map(linear).collect(), any_finding: true, ..Query::default() };
+        // A leaf that can step does: its free inputs must not crowd it out.
+        let query = Query {
+            properties: properties.iter().map(linear).collect(),
+            any_finding: true,
+            fair: true,
+            ..Query::default()
+        };
         let checked = match explicit::check(&self.network, &query, &options) {
             Ok(checked) => checked,
             Err(error) => return Search::Stopped(solver.fail(error.0)),
@@ -205,14 +218,19 @@ impl Leaf {
     }
 
     fn table(&self, steps: &Lasso, is_open: bool) -> Table {
-        let ends: Vec<_> = (0..steps.cycles).filter(|&step| steps.get(Atom(0), step)).collect();
-        let loop_start = ends.partition_point(|&step| step < steps.loop_start);
+        let mut ends: Vec<_> = (0..steps.cycles).filter(|&step| steps.get(Atom(0), step)).collect();
+        let mut loop_start = ends.partition_point(|&step| step < steps.loop_start);
+        let rows = |step| (0..self.rows.len()).filter(move |&row| steps.get(self.so_far(row), step));
+        if loop_start == ends.len() && rows(steps.loop_start).next().is_some() {
+            // This job never ends.
+            ends.push(steps.loop_start);
+            loop_start += 1;
+        }
         let is_idle = loop_start == ends.len() && (!is_open || ends.is_empty());
         let cycles = ends.len() + usize::from(is_idle);
         let mut lasso = Lasso::new(cycles, loop_start.min(cycles - 1));
         for (cycle, &step) in ends.iter().enumerate() {
-            let rows = (0..self.rows.len()).filter(|row| steps.get(Atom::at(1 + row), step));
-            rows.for_each(|row| lasso.raise(Atom::at(row), cycle));
+            rows(step).for_each(|row| lasso.raise(Atom::at(row), cycle));
         }
         Table { names: self.rows.clone(), lasso, is_open, is_idle: is_idle && !is_open }
     }

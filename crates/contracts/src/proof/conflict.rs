@@ -38,7 +38,7 @@ pub(super) fn find(problem: &Problem, formulas: &mut Formulas, solver: &mut Solv
             candidates.push((Member { part: Some(part), clause: at }, promiser.promises(formulas, clause.formula)));
         }
     }
-    let (signals, kept) = (problem.signals.len(), problem.mode_rules.clone());
+    let (signals, kept) = (problem.signals.len(), problem.rules.clone());
     let mut search = Search { solver, formulas, signals, kept, is_minimal: true };
     let needed = search.needed(&candidates, false);
     (needed.into_iter().map(|(member, _)| member).collect(), search.is_minimal)

@@ -65,6 +65,21 @@ struct Discharge<'s> {
 }
 
 pub(crate) fn discharge(problem: &Problem, solver: &mut Solver) -> Outcomes {
+    let mut outcomes = decide_all(problem, solver);
+    let proved = outcomes.assumptions.iter_mut().flatten().chain(&mut outcomes.goals);
+    let proved: Vec<_> = proved.enumerate().filter(|(_, outcome)| matches!(outcome, Outcome::Holds)).collect();
+    if let Some(lagging) = problem.lagging.as_ref().filter(|_| !proved.is_empty()) {
+        // Events may arrive at once there too, so its premise is consistent, and it has the same outcomes in number.
+        let late = decide_all(lagging, solver);
+        let late: Vec<_> = late.assumptions.into_iter().flatten().chain(late.goals).collect();
+        for (at, outcome) in proved {
+            *outcome = if let Outcome::Fails(..) = late[at] { Outcome::Skewed } else { late[at].clone() };
+        }
+    }
+    outcomes
+}
+
+fn decide_all(problem: &Problem, solver: &mut Solver) -> Outcomes {
     let mut formulas = problem.formulas.clone();
     let premise = problem.premise(&mut formulas, None);
     let (consistency, run) = match find_run(solver, &formulas, &premise, problem.signals.len()) {
@@ -151,7 +166,7 @@ impl<'s> Discharge<'s> {
         let usable = |clauses: &[Clause]| -> Vec<Ltl> {
             clauses.iter().filter(|clause| is_usable(problem, clause)).map(|clause| clause.formula).collect()
         };
-        for formula in usable(&problem.given).into_iter().chain(problem.mode_rules.iter().copied()) {
+        for formula in usable(&problem.given).into_iter().chain(problem.rules.iter().copied()) {
             let id = premises.add(&formulas, formula, None);
             premises.rely_on(id);
         }

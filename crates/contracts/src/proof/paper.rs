@@ -23,7 +23,7 @@ pub(crate) struct Paper {
 
 fn prover<'s>(problem: &Problem, solver: &'s mut Solver, given: impl Iterator<Item = Ltl>) -> Prover<'s> {
     let (mut formulas, mut premises) = (problem.formulas.clone(), Premises::default());
-    let mut facts: Vec<_> = given.chain(problem.mode_rules.iter().copied()).map(|fact| (fact, None)).collect();
+    let mut facts: Vec<_> = given.chain(problem.rules.iter().copied()).map(|fact| (fact, None)).collect();
     for (at, part) in problem.parts.iter().enumerate() {
         facts.extend(formulas_of(&part.guarantee).map(|fact| (formulas.implies(part.always_active, fact), Some(at))));
     }

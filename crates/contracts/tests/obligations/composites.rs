@@ -203,6 +203,47 @@ fn a_delayed_connection_leaves_a_count_of_cycles_unknown() {
 }
 
 #[test]
+fn a_delayed_event_may_come_after_one_that_was_sent_later() {
+    let verdict = |timing: &str, sender, needs, guarantee| {
+        let kinds = part("A", "true", sender) + &part("B", needs, "G (in i <-> out o)");
+        let wires = format!("i -> a.i, a.o -> b.i {{ Timing => {timing}; }}, a.p -> b.j, b.o -> o");
+        top(&kinds, "a : abstract A; b : abstract B;", &wires, "", guarantee)
+    };
+    let relay = "G (in i <-> out o)";
+    for (sender, needs, guarantee, delayed) in [
+        (relay, "true", "G (in i -> O out o)", Unknown),
+        (relay, "true", "G (out o -> F in i)", Unknown),
+        ("G (out o <-> out p)", "G (in i <-> in j)", "true", Unknown),
+        ("!out p W out o", "!in j W in i", "true", Unknown),
+        ("!out o W out p", "!in i W in j", "true", Holds),
+        (relay, "true", "G (out o -> O in i) & (!out o W in i) & (G F out o <-> G F in i)", Holds),
+    ] {
+        let verdicts = ["sampled", "delayed"].map(|timing| verdict(timing, sender, needs, guarantee));
+        assert_eq!(verdicts, [Holds, delayed], "{needs}, {guarantee}");
+    }
+}
+
+#[test]
+fn a_fan_out_policy_serves_some_recipient_but_not_each() {
+    let verdict = |policy: &str, guarantee| {
+        let wires = "i -> a.i, a.o -> b.i, a.o -> c.i, b.o -> o, c.o -> p";
+        let policy = format!("properties Fan_Out_Policy => {policy} applies to a.o;");
+        top("", "a : abstract Relay; b : abstract Relay; c : abstract Relay;", wires, &policy, guarantee)
+    };
+    assert_eq!(["Broadcast", "Selective", "RoundRobin"].map(|policy| verdict(policy, ANSWERS)), [Holds, Fails, Fails]);
+    assert_eq!(verdict("Selective", "G (in i -> F (out o | out p))"), Holds);
+}
+
+#[test]
+fn a_behaviour_is_consistent_even_with_no_contract() {
+    let verdict = |behaviour: &str| {
+        let free = format!("abstract Free {PORTS} annex AGCL {{** behaviour {behaviour}; **}}; end Free;");
+        check(&(free + &part("Relay", "true", ANSWERS))).the("Free", "its behaviour is consistent").verdict
+    };
+    assert_eq!(["G out o", "G out o & F !out o"].map(verdict), [Holds, Fails]);
+}
+
+#[test]
 fn long_chains_are_decided_in_any_order_of_declaration() {
     const STAGES: usize = 60;
     let stage = |name, guarantee| part(name, "G (out p -> F in j)", guarantee);

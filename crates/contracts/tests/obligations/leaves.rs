@@ -92,6 +92,48 @@ fn a_composite_cannot_rely_on_a_leaf_that_stops_listening() {
 }
 
 #[test]
+fn a_composite_cannot_rely_on_a_leaf_that_waits_for_another_input() {
+    let verdict = |transitions, assumption, guarantee| {
+        let wires = "i -> a.i, j -> a.j, a.o -> o, a.p -> p";
+        let both = contract(assumption, guarantee);
+        check(&(thread("T", APERIODIC, transitions, &both) + &composite("Top", "a : thread T;", wires, &both)))
+            .verdict()
+    };
+    let asks = "s -[on dispatch i]-> t { p! }; t -[on dispatch j]-> s { o! };";
+    assert_eq!(verdict("s -[on dispatch i and j]-> s { o! };", "true", ANSWERS), Fails);
+    assert_eq!(verdict(asks, "true", "G (in i -> F out p)"), Fails);
+    assert_eq!(verdict(asks, "true", "G (in j -> O in i)"), Fails);
+    assert_eq!(verdict(asks, "G F in i", "G F out p"), Fails);
+    assert_eq!(verdict(asks, "G (out p -> F in j)", ANSWERS), Holds);
+    assert_eq!(verdict("s -[on dispatch i and j]-> s { o! };", "G F in j", ANSWERS), Holds);
+    let once = "s -[on dispatch i and j]-> over { o! };";
+    assert_eq!(verdict(once, "true", "G (in i & in j -> F out o)"), Fails);
+}
+
+#[test]
+fn free_inputs_do_not_keep_a_leaf_from_stepping() {
+    let both = contract("G (out p -> F in j)", ANSWERS);
+    let leaf = thread("T", "", "s -[i?]-> t { p! }; t -[j?]-> s { o! };", &both);
+    let top = composite("Top", "a : thread T;", "i -> a.i, j -> a.j, a.o -> o, a.p -> p", &both);
+    assert_eq!(check(&(leaf + &top)).verdict(), Holds);
+}
+
+#[test]
+fn a_job_that_never_ends_is_a_cycle() {
+    let background = |guarantee| {
+        check(&format!(
+            "thread T {PORTS} properties Dispatch_Protocol => Background; annex behavior_specification {{**
+               states s : initial state; transitions s -[]-> s {{ computation (1 ms); o! }}; **}}; {} end T;",
+            contract("true", guarantee)
+        ))
+    };
+    let checked = background("never out o");
+    let Some(Evidence::Table(table)) = &checked.the("T", "meets").evidence else { panic!("no table") };
+    assert!(table.lasso.get(logic::Atom(0), 0));
+    assert_eq!(["eventually out o", "never out p"].map(|one| background(one).verdict()), [Holds, Holds]);
+}
+
+#[test]
 fn leaves_count_cycles_together_only_on_one_beat() {
     let beat = "s -[on dispatch]-> s { if (n = 1) o! end if; n := i'count };";
     let leaf =
