@@ -61,6 +61,7 @@ impl Teller<'_> {
         }
         self.analysis.obligations.push(claims);
 
+        let leaf = findings.guessing.as_deref().unwrap_or(leaf);
         for (port, search) in findings.neglects {
             let mut neglect =
                 self.obligation(Kind::Behaviour, format!("its contract covers every event sent to `{port}`"));

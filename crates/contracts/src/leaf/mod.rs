@@ -3,6 +3,7 @@
 //! The network's steps are finer than jobs, so each formula is clocked by the ends of jobs. A leaf that has no further
 //! job goes on with cycles in which nothing is sent. A job that never ends is one cycle, with all that it ever does.
 
+mod neglect;
 mod search;
 
 use std::rc::Rc;
@@ -21,26 +22,7 @@ use crate::design::{BEARING_ON_A_LEAF, leaves};
 use crate::problem::port_label;
 use crate::proof::Key;
 
-/// An event that waits for ever.
-struct Neglect {
-    port: String,
-    /// That no run has one.
-    never: Ltl,
-    /// The contract, for some ways to count such events as received.
-    contracts: Vec<Ltl>,
-}
-
-/// The events that wait for ever at one port.
-struct Backlog {
-    port: String,
-    tap: usize,
-    /// That tap, and those of the signals that an event may carry.
-    signals: Vec<usize>,
-    /// The first cycle with such an event, and each.
-    first: Ltl,
-    each: Ltl,
-}
-
+#[derive(Clone)]
 pub(crate) struct Leaf {
     pub network: Rc<Network>,
     /// Of the network, without its places in the source.
@@ -49,7 +31,8 @@ pub(crate) struct Leaf {
     /// The end of a job, each tap at the end of a job, each tap at any time, then whether each queue holds an event.
     atoms: Vec<Expr>,
     places: FxHashMap<TapKey, usize>,
-    queues: Vec<(String, Ltl)>,
+    /// Each port that has one, with the atom that an event waits there.
+    queues: Vec<(String, Atom)>,
     /// Most leaves have none, and their formulas are much smaller for it.
     has_endless_jobs: bool,
     /// The names of the first taps.
@@ -57,7 +40,6 @@ pub(crate) struct Leaf {
     assumption: Vec<Ltl>,
     /// Each clause of the guarantee, under the assumption.
     claims: Vec<Ltl>,
-    neglects: Vec<Neglect>,
     pub written: [Clauses; 2],
 }
 
@@ -105,12 +87,11 @@ impl Leaf {
         let seen = |&flag: &SlotId| Expr::all([cycle_end.into(), flag.into()]);
         let mut atoms: Vec<Expr> = std::iter::once(cycle_end.into()).chain(flags.iter().map(seen)).collect();
         atoms.extend(flags.iter().copied().map(Expr::from));
-        let mut formulas = Formulas::default();
         let counts: FxHashMap<_, _> = network.symbols.iter().map(|one| (one.name.to_lowercase(), &one.value)).collect();
         let mut queues = Vec::new();
         for name in leaves(&alone, Instance::ROOT).into_iter().map(|id| alone.feature_name(id)) {
             if let Some(&count) = counts.get(&format!("{}_count", name.to_lowercase())) {
-                queues.push((name, formulas.atom(Atom::at(atoms.len()))));
+                queues.push((name, Atom::at(atoms.len())));
                 atoms.push(Expr::binary(BinaryOp::Lt, 0, count.clone()));
             }
         }
@@ -121,7 +102,7 @@ impl Leaf {
         let mut leaf = Self {
             key: digest(&network),
             network: Rc::new(network),
-            formulas,
+            formulas: Formulas::default(),
             atoms,
             places,
             queues,
@@ -129,16 +110,10 @@ impl Leaf {
             rows: taps[..rows].iter().map(label).collect(),
             assumption: Vec::new(),
             claims: Vec::new(),
-            neglects: Vec::new(),
             written: [contract.assumption.clone(), contract.guarantee.clone()],
         };
-        leaf.state_properties();
+        leaf.lower();
         Some(leaf)
-    }
-
-    fn state_properties(&mut self) {
-        (self.assumption, self.claims) = self.lower(&FxHashMap::default());
-        self.neglects = self.neglects();
     }
 
     /// The atom of a tap in the middle of a job.
@@ -174,61 +149,15 @@ impl Leaf {
         self.formulas.or([end, no_more])
     }
 
-    /// The assumption and the claims, where a tap is also true wherever `also` says.
-    fn lower(&mut self, also: &FxHashMap<usize, Ltl>) -> (Vec<Ltl>, Vec<Ltl>) {
+    /// States the assumption and the claims.
+    fn lower(&mut self) {
         let (clock, taps) = (self.clock(), Vec::from_iter((0..self.places.len()).map(|tap| self.tap(tap))));
-        let port = |formulas: &mut Formulas, port: &Port| {
-            let tap = self.places[&tap_key(port)];
-            formulas.or(also.get(&tap).copied().into_iter().chain([taps[tap]]))
-        };
+        let port = |_: &mut Formulas, port: &Port| taps[self.places[&tap_key(port)]];
         let lower = |clauses: &Clauses| clauses.iter().map(|one| one.lower(&mut self.formulas, clock, port)).collect();
         let [assumption, guarantee]: [Vec<_>; 2] = self.written.each_ref().map(lower);
         let all = self.formulas.and(assumption.iter().copied());
-        (assumption, guarantee.into_iter().map(|clause| self.formulas.implies(all, clause)).collect())
-    }
-
-    /// The queues that the contract names.
-    fn backlogs(&mut self) -> Vec<Backlog> {
-        let (clock, mut backlogs) = (self.clock(), Vec::new());
-        for (port, waits) in &self.queues {
-            let name = port.to_lowercase();
-            let Some(&tap) = self.places.get(&(true, name.clone(), None)) else { continue };
-            let is_meant = |(key, &tap): (&TapKey, _)| (key.0 && key.1 == name).then_some(tap);
-            let mut signals: Vec<_> = self.places.iter().filter_map(is_meant).collect();
-            signals.sort_unstable();
-            let formulas = &mut self.formulas;
-            let taken = formulas.atom(Atom::at(1 + tap));
-            let no_more = formulas.globally(!taken);
-            let each = formulas.and([*waits, no_more]);
-            let in_a_cycle = formulas.and([each, clock]);
-            let so_far = formulas.since(Ltl::TRUE, in_a_cycle);
-            let before = formulas.yesterday(so_far);
-            backlogs.push(Backlog { port: port.clone(), tap, signals, first: formulas.and([each, !before]), each });
-        }
-        backlogs
-    }
-
-    /// To a composite, an event is received as it is sent. One that the leaf turns its back on must count too. It may
-    /// be the last or be followed by more, and other ports may have such events as well.
-    fn neglects(&mut self) -> Vec<Neglect> {
-        let (backlogs, mut neglects) = (self.backlogs(), Vec::new());
-        for (at, backlog) in backlogs.iter().enumerate() {
-            let (never, mut contracts) = (self.formulas.globally(!backlog.each), Vec::new());
-            let count = |one: &Backlog, signal, cycles| [one.tap, signal].map(|tap| (tap, cycles));
-            let others: Vec<_> =
-                backlogs[at + 1..].iter().flat_map(|one| count(one, one.signals[0], one.each)).collect();
-            for &signal in &backlog.signals {
-                for (cycles, others) in [(backlog.first, &[][..]), (backlog.each, &[]), (backlog.each, &others)] {
-                    let also = count(backlog, signal, cycles).into_iter().chain(others.iter().copied()).collect();
-                    let (_, claims) = self.lower(&also);
-                    contracts.extend(claims.into_iter().map(|claim| self.formulas.or([never, claim])));
-                }
-            }
-            contracts.sort_unstable();
-            contracts.dedup();
-            neglects.push(Neglect { port: backlog.port.clone(), never, contracts });
-        }
-        neglects
+        self.claims = guarantee.into_iter().map(|clause| self.formulas.implies(all, clause)).collect();
+        self.assumption = assumption;
     }
 }
 

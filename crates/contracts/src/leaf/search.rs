@@ -40,6 +40,8 @@ pub(crate) struct Findings {
     pub conflict: Option<Result<Vec<usize>, Search>>,
     /// For each port at which an event can be neglected, whether the contract still holds.
     pub neglects: Vec<(String, Search)>,
+    /// The leaf whose runs those are, if it is another.
+    pub guessing: Option<Box<Leaf>>,
 }
 
 impl SavedRun {
@@ -89,25 +91,30 @@ impl Leaf {
         let claims = match self.search(&[jobs_end], solver) {
             Search::Done(breaches) => {
                 self.has_endless_jobs = breaches.iter().any(|breach| matches!(breach, Breach::Property(..)));
-                self.state_properties();
+                self.lower();
                 self.search(&self.claims, solver)
             }
             cut_short => cut_short,
         };
         if !claims.holds() {
-            return Findings { claims, conflict: None, neglects: Vec::new() };
+            return Findings { claims, conflict: None, neglects: Vec::new(), guessing: None };
         }
         let conflict = (!self.assumption.is_empty()).then(|| self.conflict(solver));
-        let mut neglects = Vec::new();
-        for neglect in &self.neglects {
-            match self.search(&[neglect.never], solver) {
+        let (mut neglects, mut backlogs) = (Vec::new(), Vec::new());
+        for backlog in self.backlogs() {
+            match self.search(&[backlog.never], solver) {
                 found if found.holds() => {}
-                Search::Done(_) => neglects.push((neglect.port.clone(), self.search(&neglect.contracts, solver))),
-                cut_short => neglects.push((neglect.port.clone(), cut_short)),
+                Search::Done(_) => backlogs.push(backlog),
+                cut_short => neglects.push((backlog.port, cut_short)),
             }
         }
-        neglects.retain(|(_, found)| !found.holds());
-        Findings { claims, conflict, neglects }
+        let guessing = (!backlogs.is_empty()).then(|| {
+            let (leaf, claims) = self.with_guesses(&backlogs);
+            let found = backlogs.into_iter().zip(claims).map(|(one, claims)| (one.port, leaf.search(&claims, solver)));
+            neglects.extend(found.filter(|(_, found)| !found.holds()));
+            Box::new(leaf)
+        });
+        Findings { claims, conflict, neglects, guessing }
     }
 
     fn conflict(&mut self, solver: &mut Solver) -> Result<Vec<usize>, Search> {
@@ -230,7 +237,8 @@ impl Leaf {
         let cycles = ends.len() + usize::from(is_idle);
         let mut lasso = Lasso::new(cycles, loop_start.min(cycles - 1));
         for (cycle, &step) in ends.iter().enumerate() {
-            rows(step).for_each(|row| lasso.raise(Atom::at(row), cycle));
+            let at_end = (0..self.rows.len()).filter(|row| steps.get(Atom::at(1 + row), step));
+            at_end.chain(rows(step)).for_each(|row| lasso.raise(Atom::at(row), cycle));
         }
         Table { names: self.rows.clone(), lasso, is_open, is_idle: is_idle && !is_open }
     }
