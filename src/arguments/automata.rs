@@ -10,7 +10,7 @@ use super::{Model, Search};
 #[derive(Subcommand)]
 pub enum Automata {
     /// Decide whether one model does all that another requires, and only what that allows
-    #[command(after_help = "Example:\n  archcheck refines examples/booking.arch#Logging examples/booking.arch#Service")]
+    #[command(after_help = "Example:\n  archcheck refines examples/booking.arch#Careful examples/booking.arch#Desk")]
     Refines {
         /// The implementation: a file, or FILE#Name
         concrete: PathBuf,
@@ -25,7 +25,7 @@ pub enum Automata {
     },
     /// Decide whether each of two models accepts whatever the other may send
     #[command(
-        after_help = "Example:\n  archcheck compatible examples/booking.arch#Client examples/booking.arch#Service"
+        after_help = "Example:\n  archcheck compatible examples/booking.arch#Traveller examples/booking.arch#Desk"
     )]
     Compatible {
         /// A file, or FILE#Name
@@ -46,7 +46,7 @@ pub enum Automata {
     /// Build the product of models, in which shared actions synchronise
     #[command(after_help = "\
 Example:
-  archcheck compose examples/booking.arch#Client examples/booking.arch#Service -o both.arch")]
+  archcheck compose examples/booking.arch#Traveller examples/booking.arch#Desk -o both.arch")]
     Compose {
         /// Each a file, or FILE#Name
         #[arg(required = true, num_args = 2.., value_name = "MODEL")]
@@ -58,7 +58,7 @@ Example:
     },
     /// Build the automaton with the fewest states that behaves like a model
     #[command(
-        after_help = "Example:\n  archcheck minimize examples/booking.arch#Logging --equivalence weak -o small.arch"
+        after_help = "Example:\n  archcheck minimize examples/booking.arch#Careful --equivalence weak -o small.arch"
     )]
     Minimize {
         #[command(flatten)]
@@ -72,7 +72,7 @@ Example:
         options: Options,
     },
     /// Write a model in another format, or draw it
-    #[command(after_help = "Example:\n  archcheck convert examples/booking.arch#Service -o service.svg")]
+    #[command(after_help = "Example:\n  archcheck convert examples/booking.arch#Desk -o desk.svg")]
     Convert {
         #[command(flatten)]
         model: Model,

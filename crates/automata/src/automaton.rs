@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use base::Span;
 use fixedbitset::FixedBitSet;
+use rustc_hash::FxHashMap;
 
 use crate::rows::Rows;
 use crate::{Action, ActionId};
@@ -27,49 +28,60 @@ pub enum Modality {
 pub struct Edge(u64);
 
 impl Edge {
+    #[inline]
     pub fn new(action: ActionId, modality: Modality, target: StateId) -> Self {
         Self(u64::from(action.0) << 33 | u64::from(target.0) << 1 | u64::from(modality == Modality::May))
     }
 
+    #[inline]
     pub fn action(self) -> ActionId {
         ActionId((self.0 >> 33) as u32)
     }
 
+    #[inline]
     pub fn target(self) -> StateId {
         StateId((self.0 >> 1) as u32)
     }
 
+    #[inline]
     pub fn is_must(self) -> bool {
         self.0 & 1 == 0
     }
 
+    #[inline]
     pub fn modality(self) -> Modality {
         if self.is_must() { Modality::Must } else { Modality::May }
     }
 
     /// The action, as the algorithms number it.
+    #[inline]
     pub(crate) fn label(self) -> u32 {
         self.action().0
     }
 
     /// The target, which in the algorithms may be a class of states.
+    #[inline]
     pub(crate) fn to(self) -> u32 {
         self.target().0
     }
 
+    #[inline]
     pub(crate) fn labelled(self, label: u32) -> Self {
         Self::new(ActionId(label), self.modality(), self.target())
     }
 
+    #[inline]
     pub(crate) fn leading_to(self, target: u32) -> Self {
         Self::new(self.action(), self.modality(), StateId(target))
     }
 
+    #[inline]
     pub(crate) fn with_modality(self, modality: Modality) -> Self {
         Self::new(self.action(), modality, self.target())
     }
 
     /// Whether the two differ in modality at most.
+    #[inline]
     pub(crate) fn is_parallel_to(self, other: Self) -> bool {
         self.0 >> 1 == other.0 >> 1
     }
@@ -179,6 +191,16 @@ impl Automaton {
 
     pub fn has_state_names(&self) -> bool {
         self.names.len() > 0
+    }
+
+    /// The states of this automaton and of another that have the same name, or that both lack one and have the same number.
+    pub(crate) fn namesakes(&self, other: &Self) -> Vec<[StateId; 2]> {
+        if !self.has_state_names() && !other.has_state_names() {
+            return self.states().zip(other.states()).map(<[_; 2]>::from).collect();
+        }
+        let named: FxHashMap<_, _> =
+            other.states().filter_map(|state| Some((other.names.get(state)?, state))).collect();
+        self.states().filter_map(|state| Some([state, *named.get(self.names.get(state)?)?])).collect()
     }
 
     /// The name of a state, or else its number.

@@ -17,16 +17,23 @@ pub(crate) const NONE: u32 = u32::MAX;
 /// Sorts the edges from `start` on, and keeps the strongest of parallel ones.
 #[inline]
 pub(crate) fn normalize(edges: &mut Vec<Edge>, start: usize) {
-    if edges[start..].is_sorted_by(|a, b| a < b && !a.is_parallel_to(*b)) {
-        return;
+    match &mut edges[start..] {
+        [] | [_] => return,
+        // Without branches, which on short rows are most of the cost.
+        row if row.len() <= 6 => {
+            for end in 1..row.len() {
+                for at in (0..end).rev() {
+                    (row[at], row[at + 1]) = (row[at].min(row[at + 1]), row[at].max(row[at + 1]));
+                }
+            }
+        }
+        row => row.sort_unstable(),
     }
-    edges[start..].sort_unstable();
     let mut last = start;
     for next in start + 1..edges.len() {
-        if !edges[next].is_parallel_to(edges[last]) {
-            last += 1;
-            edges[last] = edges[next];
-        }
+        let is_new = !edges[next].is_parallel_to(edges[last]);
+        edges[last + 1] = edges[next];
+        last += usize::from(is_new);
     }
     edges.truncate(last + 1);
 }

@@ -41,7 +41,13 @@ pub fn hide(automaton: Automaton, names: &[String], reveals: bool) -> Result<Aut
     let hidden = resolve(names, automaton.actions().iter())?;
     let (signature, action_of) = relabelled(&automaton, |action| match action.kind {
         _ if hidden.contains(&*action.name) => Action { kind: Kind::Internal, ..action.clone() },
-        Kind::Internal if reveals && action.name != TAU => Action::new(&action.name, Kind::Output),
+        // The own steps of different parts are different actions, whatever their names.
+        Kind::Internal if reveals && action.name != TAU => match &action.sender {
+            Some(part) if action.receiver == action.sender => {
+                Action::new(format!("{part}.{}", action.name), Kind::Output)
+            }
+            _ => Action::new(&action.name, Kind::Output),
+        },
         _ => action.clone(),
     });
     let edges = automaton.edges.map(|edge| Some(edge.labelled(action_of[edge.action().index()])));

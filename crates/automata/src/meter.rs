@@ -31,6 +31,8 @@ const WORKING_COPIES: usize = 6;
 /// Counts work, and looks at the budget now and then.
 pub(crate) struct Meter<'a> {
     budget: &'a Budget,
+    /// How many may work at once.
+    pub threads: usize,
     fixed_bytes: usize,
     work: Cell<usize>,
     next_poll: Cell<usize>,
@@ -40,7 +42,7 @@ impl<'a> Meter<'a> {
     pub fn new(budget: &'a Budget, operands: &[&Automaton]) -> Result<Self, Stop> {
         budget.poll()?;
         let fixed_bytes = operands.iter().map(|operand| operand.edges.bytes() * WORKING_COPIES).sum();
-        Ok(Self { budget, fixed_bytes, work: Cell::new(0), next_poll: Cell::new(WORK_BETWEEN_POLLS) })
+        Ok(Self { budget, threads: 1, fixed_bytes, work: Cell::new(0), next_poll: Cell::new(WORK_BETWEEN_POLLS) })
     }
 
     /// The work so far, in edges looked at.

@@ -22,8 +22,14 @@ pub enum Equivalence {
 
 /// The reachable part of `automaton`, with one state for each class. A class is named after its first member.
 /// Actions go by name and kind, and lose their senders and receivers.
-pub fn minimize(automaton: &Automaton, equivalence: Equivalence, budget: &Budget) -> Result<Automaton, Stop> {
-    let meter = Meter::new(budget, &[automaton])?;
+pub fn minimize(
+    automaton: &Automaton,
+    equivalence: Equivalence,
+    threads: usize,
+    budget: &Budget,
+) -> Result<Automaton, Stop> {
+    let mut meter = Meter::new(budget, &[automaton])?;
+    meter.threads = threads.max(1);
     let (mut minimal, action_of) = relabelled(automaton, |action| Action::new(&action.name, action.kind));
     let is_silent =
         |action: u32| equivalence != Equivalence::Strong && !minimal.actions[action as usize].kind.is_external();

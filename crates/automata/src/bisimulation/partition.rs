@@ -98,10 +98,6 @@ impl Partition {
         self.blocks.len()
     }
 
-    pub fn is_dirty(&self, state: u32) -> bool {
-        self.dirty.contains(state as usize)
-    }
-
     /// Says that a state can now reach a new block, which no clean state of its own block can.
     #[inline]
     pub fn mark(&mut self, state: u32) {
@@ -113,21 +109,17 @@ impl Partition {
         }
     }
 
-    /// Makes a state dirty for the round that has begun. Tells whether it was clean.
-    pub fn include(&mut self, state: u32) -> bool {
-        !self.dirty.put(state as usize)
-    }
-
     /// Replaces `states` with all the dirty states of some blocks, unless the partition is stable.
     pub fn begin_round(&mut self, states: &mut Vec<u32>) -> bool {
         states.clear();
         self.queues.iter_mut().find(|queue| !queue.is_empty()).map(|queue| std::mem::swap(queue, states)).is_some()
     }
 
-    /// Ends a round: parts each group from the others and from the clean states, and lists the states that moved.
+    /// Ends a round: parts each group from the others and from the clean states, and adds those that move to `moved`.
     pub fn split(&mut self, states: &[u32], group_of: &[u32], groups: &[Group], moved: &mut Vec<u32>) {
         self.round += 1;
-        moved.clear();
+        // A round may have taken in more states than it was given.
+        states.iter().for_each(|&state| self.dirty.insert(state as usize));
         if self.members.len() > 4 * self.block_of.len() {
             self.list_members();
         }
@@ -203,7 +195,7 @@ impl Partition {
             if self.block_of[state as usize] != block {
                 continue;
             }
-            if self.is_dirty(state) {
+            if self.dirty.contains(state as usize) {
                 self.members[end as usize] = state;
                 end += 1;
             } else {

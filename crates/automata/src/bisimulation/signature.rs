@@ -10,7 +10,14 @@ use super::partition::{Group, History, Partition};
 use crate::graph::{Classes, Graph, SILENT, normalize};
 use crate::intern::Interner;
 use crate::meter::Meter;
+use crate::rows::Rows;
 use crate::{ActionId, Edge, Modality, StateId};
+
+/// Less work than this does not pay for starting a thread, and the rest of a round is too long for more threads.
+const STATES_FOR_A_THREAD: usize = 4096;
+const MOST_THREADS: usize = 4;
+
+const BATCH: usize = 64;
 
 /// The coarsest stable refinement of `initial`. If `skips_silent`, that is under branching bisimulation, and silent
 /// edges within an initial class must lead to lower states.
@@ -24,66 +31,159 @@ pub(super) fn refine(
     let visible_into = graph.predecessors(|edge| !is_skipped(edge));
     let silent_into = skips_silent.then(|| graph.predecessors(is_skipped));
     let mut partition = Partition::new(initial);
-    let mut signatures = Interner::new();
-    let mut group_of = vec![0; graph.len()];
-    let (mut states, mut moved, mut signature, mut groups) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let threads = meter.threads.min(1 + graph.len() / STATES_FOR_A_THREAD).min(MOST_THREADS);
+    let mut shares: Vec<_> = (0..threads).map(|_| Share::new(graph, &visible_into, silent_into.as_ref())).collect();
+    let mut states = Vec::new();
     while partition.begin_round(&mut states) {
-        if let Some(silent_into) = &silent_into {
-            let mut next = 0;
-            while let Some(&state) = states.get(next) {
-                let block = partition.block_of[state as usize];
-                for &source in &silent_into[state] {
-                    if partition.block_of[source as usize] == block && partition.include(source) {
-                        states.push(source);
-                    }
-                }
-                next += 1;
-            }
+        let count = threads.min(1 + states.len() / STATES_FOR_A_THREAD);
+        let shares = &mut shares[..count];
+        in_parallel(shares, |number, share| {
+            let is_own = |&state: &u32| count == 1 || owner(partition.block_of[state as usize], count) == number;
+            share.gather(states.iter().copied().filter(is_own), &partition.block_of);
+            share.sign(&partition);
+        });
+        for share in shares.iter_mut() {
+            meter.spend(share.groups.iter().map(|group| group.cost).sum())?;
+            partition.split(&share.states, &share.group_of, &share.groups, &mut share.moved);
         }
-        sort(&mut states, graph.len());
-        signatures.clear();
-        groups.clear();
-        let first_group = partition.block_count() as u32;
-        for &state in &states {
-            let block = partition.block_of[state as usize];
-            // The newest group is the only one whose signature can name all the others.
-            let mut newest = None;
-            signature.clear();
-            signature.extend(graph[state].iter().map(|&edge| {
-                let mut target = partition.block_of[edge.to() as usize];
-                if is_skipped(edge) && target == block && partition.is_dirty(edge.to()) {
-                    newest = newest.max(Some(group_of[edge.to() as usize]));
-                    target = first_group + group_of[edge.to() as usize];
-                }
-                edge.leading_to(target)
-            }));
-            normalize(&mut signature, 0);
-            let inherited = newest.filter(|&group| covers(&signatures.lists[group], &signature, first_group + group));
-            let group = inherited.unwrap_or_else(|| {
-                // A last entry, which sorts after every edge, keeps the blocks apart.
-                signature.push(Edge::new(ActionId(u32::MAX >> 1), Modality::May, StateId(block)));
-                signatures.number(&signature)
-            });
-            if group as usize == groups.len() {
-                groups.push(Group { block, size: 0, cost: 0 });
-            }
-            let cost = 1 + graph[state].len();
-            groups[group as usize].size += 1;
-            groups[group as usize].cost += cost;
-            group_of[state as usize] = group;
-            meter.spend(cost)?;
-        }
-        partition.split(&states, &group_of, &groups, &mut moved);
-        for &state in &moved {
-            visible_into[state].iter().for_each(|&source| partition.mark(source));
-            for &source in silent_into.iter().flat_map(|silent_into| &silent_into[state]) {
-                if partition.block_of[source as usize] != partition.block_of[state as usize] {
-                    partition.mark(source);
-                }
-            }
-        }
+        in_parallel(shares, |_, share| share.find_sources(&partition));
+        shares.iter().flat_map(|share| &share.states).for_each(|&state| partition.mark(state));
     }
     Ok(partition.finish())
+}
+
+fn in_parallel<T: Send>(items: &mut [T], work: impl Fn(usize, &mut T) + Sync) {
+    match items {
+        [] => {}
+        [only] => work(0, only),
+        [first, others @ ..] => std::thread::scope(|scope| {
+            let work = &work;
+            (1..).zip(others).for_each(|(number, item)| _ = scope.spawn(move || work(number, item)));
+            work(0, first);
+        }),
+    }
+}
+
+/// The thread that signs the states of a block.
+fn owner(block: u32, threads: usize) -> usize {
+    ((u64::from(block.wrapping_mul(0x9E37_79B9)) * threads as u64) >> 32) as usize
+}
+
+/// The dirty states of some blocks. A signature names no group of another block, so threads need not talk.
+struct Share<'a> {
+    graph: &'a Graph,
+    visible_into: &'a Rows<u32>,
+    /// Only if silent steps are skipped.
+    silent_into: Option<&'a Rows<u32>>,
+    states: Vec<u32>,
+    /// `states` as a set while they are gathered and signed, and otherwise empty.
+    listed: FixedBitSet,
+    signatures: Interner<Edge>,
+    signature: Vec<Edge>,
+    groups: Vec<Group>,
+    group_of: Vec<u32>,
+    moved: Vec<u32>,
+}
+
+impl<'a> Share<'a> {
+    fn new(graph: &'a Graph, visible_into: &'a Rows<u32>, silent_into: Option<&'a Rows<u32>>) -> Self {
+        let (states, signature, groups, moved) = Default::default();
+        let (listed, signatures, group_of) =
+            (FixedBitSet::with_capacity(graph.len()), Interner::new(), vec![0; graph.len()]);
+        Self { graph, visible_into, silent_into, states, listed, signatures, signature, groups, group_of, moved }
+    }
+
+    /// Lists the dirty states and those with silent steps to them within their blocks, in ascending order.
+    fn gather(&mut self, dirty: impl Iterator<Item = u32>, block_of: &[u32]) {
+        let Self { states, listed, silent_into, .. } = self;
+        states.clear();
+        states.extend(dirty.inspect(|&state| listed.insert(state as usize)));
+        let is_dense = states.len() > listed.len() / 256;
+        if is_dense {
+            states.clear();
+            states.extend(listed.ones().map(|state| state as u32));
+        }
+        let (given, mut next) = (states.len(), 0);
+        while let Some((&state, silent_into)) = states.get(next).zip(*silent_into) {
+            let sources = silent_into[state].iter().filter(|&&it| block_of[it as usize] == block_of[state as usize]);
+            states.extend(sources.filter(|&&source| !listed.put(source as usize)));
+            next += 1;
+        }
+        if !is_dense {
+            states.sort_unstable();
+        } else if states.len() > given {
+            states.clear();
+            states.extend(listed.ones().map(|state| state as u32));
+        }
+    }
+
+    /// Lists the states whose signatures name a state that has moved.
+    fn find_sources(&mut self, partition: &Partition) {
+        let Self { states, listed, visible_into, silent_into, moved, .. } = self;
+        let block_of = &partition.block_of[..];
+        let is_dense = moved.len() > listed.len() / 256;
+        states.clear();
+        for state in moved.drain(..) {
+            let mut add = |source: u32, is_needed: bool| match is_dense {
+                true => listed.set(source as usize, is_needed | listed.contains(source as usize)),
+                false => states.extend(is_needed.then_some(source)),
+            };
+            visible_into[state].iter().for_each(|&source| add(source, true));
+            for &source in silent_into.map_or(&[][..], |silent_into| &silent_into[state]) {
+                add(source, block_of[source as usize] != block_of[state as usize]);
+            }
+        }
+        if is_dense {
+            states.extend(listed.ones().map(|state| state as u32));
+            listed.clear();
+        }
+    }
+
+    /// Sorts the states into groups. They come in ascending order, and so after their silent successors.
+    fn sign(&mut self, partition: &Partition) {
+        let Self { graph, silent_into, states, listed, signatures, signature, groups, group_of, .. } = self;
+        let (block_of, first_group) = (&partition.block_of[..], partition.block_count() as u32);
+        signatures.clear();
+        groups.clear();
+        for batch in states.chunks(BATCH) {
+            // These loads wait on nothing, so their cache misses overlap.
+            let ahead = batch.iter().filter_map(|&state| graph[state].last());
+            std::hint::black_box(ahead.fold(0, |sum, edge| sum ^ block_of[edge.to() as usize]));
+            for &state in batch {
+                let (block, edges) = (block_of[state as usize], &graph[state]);
+                // The newest group is the only one whose signature can name all the others.
+                let mut newest = None;
+                signature.clear();
+                for &edge in edges {
+                    let mut target = block_of[edge.to() as usize];
+                    if silent_into.is_some()
+                        && target == block
+                        && edge.label() == SILENT
+                        && listed.contains(edge.to() as usize)
+                    {
+                        newest = newest.max(Some(group_of[edge.to() as usize]));
+                        target = first_group + group_of[edge.to() as usize];
+                    }
+                    signature.push(edge.leading_to(target));
+                }
+                normalize(signature, 0);
+                let inherited =
+                    newest.filter(|&group| covers(&signatures.lists[group], signature, first_group + group));
+                let group = inherited.unwrap_or_else(|| {
+                    // A last entry, which sorts after every edge, keeps the blocks apart.
+                    signature.push(Edge::new(ActionId(u32::MAX >> 1), Modality::May, StateId(block)));
+                    signatures.number(signature)
+                });
+                if group as usize == groups.len() {
+                    groups.push(Group { block, size: 0, cost: 0 });
+                }
+                groups[group as usize].size += 1;
+                groups[group as usize].cost += 1 + edges.len();
+                group_of[state as usize] = group;
+            }
+        }
+        states.iter().for_each(|&state| listed.remove(state as usize));
+    }
 }
 
 /// Whether a state with the signature `own` is like those of `group`, to which it has a silent step.
@@ -96,14 +196,4 @@ fn covers(of_group: &[Edge], own: &[Edge], group: u32) -> bool {
     // A step that is only allowed does not hand on what the group requires.
     own.iter().all(|&edge| edge.is_parallel_to(step) || has(of_group, edge))
         && (has(own, step) || of_group.iter().all(|&edge| !edge.is_must() || has(own, edge)))
-}
-
-/// Sorts distinct states below `bound`.
-fn sort(states: &mut Vec<u32>, bound: usize) {
-    if states.len() <= bound / 256 {
-        return states.sort_unstable();
-    }
-    let mut set = FixedBitSet::with_capacity(bound);
-    states.drain(..).for_each(|state| set.insert(state as usize));
-    states.extend(set.ones().map(|state| state as u32));
 }

@@ -130,6 +130,7 @@ pub(super) fn refine(graph: &Graph, initial: Classes, meter: &Meter) -> Result<C
             groups[group as usize].cost += meter.work() - work;
             group_of[state as usize] = group;
         }
+        moved.clear();
         partition.split(&states, &group_of, &groups, &mut moved);
         for layer in &mut layers {
             moved.iter().for_each(|&state| layer.forget(state, &mut partition));

@@ -1,5 +1,7 @@
 //! The board of the refinement game: which steps each side can put to the other, and what can be told at a glance.
 
+use std::cell::OnceCell;
+
 use crate::closure::{Closure, Known, Mask, is_step, mask};
 use crate::graph::{Graph, SILENT};
 use crate::walk::{Rule, Silence};
@@ -27,10 +29,15 @@ pub(super) struct Arena<'a> {
     /// For may steps and then, where they differ, for must steps.
     closures: Vec<Closure>,
     glances: Vec<Glance>,
+    /// For each side's states, the other side's state of the same name. Found only if there is a choice to make.
+    namesakes: OnceCell<[Vec<u32>; 2]>,
+    find_namesakes: Namesakes<'a>,
 }
 
+pub(super) type Namesakes<'a> = Box<dyn Fn() -> [Vec<u32>; 2] + 'a>;
+
 impl<'a> Arena<'a> {
-    pub fn new(graph: &'a Graph, mut rules: [Rule; 2]) -> Self {
+    pub fn new(graph: &'a Graph, mut rules: [Rule; 2], find_namesakes: Namesakes<'a>) -> Self {
         let mut closures = Vec::new();
         for rule in &mut rules {
             if rule.silence == Silence::Nowhere || !graph.has_silent_steps() {
@@ -39,7 +46,8 @@ impl<'a> Arena<'a> {
                 closures.push(Closure::new(graph, rule.modality));
             }
         }
-        let mut arena = Self { graph, rules, closures, glances: Vec::new() };
+        let mut arena =
+            Self { graph, rules, closures, glances: Vec::new(), namesakes: OnceCell::new(), find_namesakes };
         arena.glances = graph.indices().map(|state| arena.glance(state)).collect();
         arena
     }
@@ -93,7 +101,24 @@ impl<'a> Arena<'a> {
     #[inline]
     pub fn distance(&self, pair: Pair) -> u32 {
         let [concrete, abstracts] = pair.map(|state| self.glances[state as usize]);
-        (concrete.asks[0] ^ abstracts.asks[0]).count_ones() + (concrete.answers[0] ^ abstracts.answers[0]).count_ones()
+        // Leaving out what is only allowed is what refinements do, so that counts for less.
+        4 * (concrete.asks[0] & !abstracts.asks[0]).count_ones()
+            + (abstracts.asks[0] & !concrete.asks[0]).count_ones()
+            + (concrete.answers[0] ^ abstracts.answers[0]).count_ones()
+    }
+
+    /// One automaton is often an edited copy of the other, and then the state of the same name is the best answer.
+    pub fn namesake(&self, side: Side, state: u32) -> u32 {
+        self.namesakes.get_or_init(&self.find_namesakes)[side.index()][state as usize]
+    }
+
+    pub fn are_namesakes(&self, pair: Pair) -> bool {
+        self.namesake(Side::Left, pair[0]) == pair[1]
+    }
+
+    /// Whether edges of one label have one to `target` that answers `side`.
+    pub fn has_step(&self, side: Side, edges: &[Edge], target: u32) -> bool {
+        edges.binary_search_by_key(&target, |edge| edge.to()).is_ok_and(|found| self.counts(side, edges[found]))
     }
 
     /// Whether a state has a silent step that counts in an answer to `side`.

@@ -91,7 +91,7 @@ impl<J: Judge> Explainer<'_, J> {
         let defender = pair[side.other().index()];
         answers.clear();
         let direct = arena.graph.labelled(defender, edge.label());
-        if direct.binary_search_by_key(&edge.to(), |it| it.to()).is_ok_and(|same| arena.counts(side, direct[same])) {
+        if arena.has_step(side, direct, edge.to()) {
             return Ok(false);
         }
         if let [only] = *direct

@@ -163,6 +163,17 @@ impl<'a> Game<'a> {
             None => Some(side.pair(goal, defender)),
         };
         self.meter.spend(1)?;
+        // The states on a silent cycle all have the same answers.
+        if let Some(cycle_of) = closure.filter(|_| label == SILENT).map(|closure| &closure.component) {
+            let on_cycle = direct
+                .iter()
+                .take(FEW_ANSWERS)
+                .map(|it| it.to())
+                .filter(|&it| cycle_of[it as usize] == cycle_of[defender as usize]);
+            if { on_cycle }.any(|state| self.is_hopeless(side, goal, state)) {
+                return Ok(None);
+            }
+        }
         let stay = Position::Pair(side.pair(goal, defender));
         if label == SILENT && self.temper == Temper::Waiting && !self.is_lost(stay) {
             return Ok(Some((stay, cursor)));
@@ -172,16 +183,26 @@ impl<'a> Game<'a> {
                 (0..count).filter_map(candidate).filter_map(|next| match self.prospect(Position::Pair(next)) {
                     Prospect::Won => Some((0, next)),
                     Prospect::Open => Some((1, next)),
-                    Prospect::New => Some((2 + arena.distance(next), next)),
+                    Prospect::New if count == 1 => Some((2, next)),
+                    Prospect::New if arena.are_namesakes(next) => Some((2, next)),
+                    // Falling behind makes pairs that keeping step does not.
+                    Prospect::New if label == SILENT && Position::Pair(next) == stay => {
+                        Some((8 + arena.distance(next), next))
+                    }
+                    Prospect::New => Some((3 + arena.distance(next), next)),
                     Prospect::Lost(_) => None,
                 });
             if let Some((_, best)) = ranked.min_by_key(|it| it.0) {
                 return Ok(Some((Position::Pair(best), if count == 1 && closure.is_none() { LAST } else { 0 })));
             }
         } else {
-            let same = direct.binary_search_by_key(&goal, |answer| answer.to());
-            if same.is_ok_and(|same| arena.counts(side, direct[same])) {
-                return Ok(Some((Position::Pair([goal, goal]), LAST)));
+            for likely in
+                [goal, arena.namesake(side, goal)].into_iter().filter(|&state| arena.has_step(side, direct, state))
+            {
+                let next = Position::Pair(side.pair(goal, likely));
+                if !self.is_lost(next) {
+                    return Ok(Some((next, cursor)));
+                }
             }
             for turn in cursor as usize..count {
                 self.meter.spend(1)?;

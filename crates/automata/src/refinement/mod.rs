@@ -18,7 +18,7 @@ use self::arena::Arena;
 use self::game::{Game, Temper};
 use self::judge::{Judge, Partings};
 use crate::alphabet::{Alphabet, Name, listed, refuse};
-use crate::graph::{Classes, Graph, SILENT};
+use crate::graph::{Classes, Graph, NONE, SILENT};
 use crate::meter::Meter;
 use crate::rows::Rows;
 use crate::walk::{Rule, Silence};
@@ -161,6 +161,39 @@ impl Question<'_> {
         })
     }
 
+    fn arena<'a>(&'a self, graph: &'a Graph, classes: Option<&'a Classes>) -> Arena<'a> {
+        let namesakes = move || {
+            let mut namesakes = Side::BOTH.map(|_| vec![NONE; graph.len()]);
+            for pair in self.alphabet.operands[0].namesakes(self.alphabet.operands[1]) {
+                let [left, right] = [0, 1].map(|side| class_of(classes, pair[side].0 + self.offsets[side]));
+                (namesakes[0][left as usize], namesakes[1][right as usize]) = (right, left);
+            }
+            // A hint that costs this much is for the second game only.
+            if let Some(classes) = classes.filter(|_| self.notion != Notion::Simulation) {
+                for [left, right] in self.lookalikes().map(|pair| pair.map(|state| classes.of[state as usize])) {
+                    (namesakes[0][left as usize], namesakes[1][right as usize]) = (right, left);
+                }
+            }
+            namesakes
+        };
+        Arena::new(graph, self.notion.rules(), Box::new(namesakes))
+    }
+
+    /// Pairs of states that differ in modalities alone. A spent budget gives none, and the game finds that out itself.
+    fn lookalikes(&self) -> impl Iterator<Item = [u32; 2]> {
+        let plain =
+            (!self.graph.is_implementation()).then(|| self.graph.map(|edge| Some(edge.with_modality(Modality::Must))));
+        let found =
+            plain.and_then(|plain| bisimulation::strong(&plain, Classes::single(plain.len()), &self.meter).ok());
+        let members = found.map_or_else(Rows::default, |(classes, _)| classes.members());
+        let first_abstract = self.offsets[1];
+        members.indices().filter_map(move |class| {
+            let members = &members[class];
+            (members.len() == 2 && members[0] < first_abstract && members[1] >= first_abstract)
+                .then(|| [members[0], members[1]])
+        })
+    }
+
     fn reduce_and_play(&self) -> Result<Outcome, Error> {
         let all = Classes::single(self.graph.len());
         let is_branching = self.notion == Notion::Weak && self.graph.has_silent_steps();
@@ -176,7 +209,7 @@ impl Question<'_> {
         if let Some(history) = history.filter(|_| self.graph.is_implementation()) {
             let [concrete, abstracts] = self.starts(Some(&classes));
             if !concrete.iter().all(|start| abstracts.binary_search(start).is_ok()) {
-                let arena = Arena::new(&quotient, self.notion.rules());
+                let arena = self.arena(&quotient, Some(&classes));
                 let mut judge = Partings { arena: &arena, blocks: classes.under(&blocks).of, history };
                 return self.fails(&arena, &mut judge, Some(&classes));
             }
@@ -186,7 +219,7 @@ impl Question<'_> {
 
     /// Without classes, it gives up once reducing looks cheaper.
     fn play(&self, graph: &Graph, classes: Option<&Classes>) -> Result<Option<Outcome>, Error> {
-        let arena = Arena::new(graph, self.notion.rules());
+        let arena = self.arena(graph, classes);
         let starts = self.starts(classes);
         let allowance = 200_000 + 4 * graph.items.len();
         let mut games = vec![Game::new(&arena, Temper::Following, &self.meter)];

@@ -7,7 +7,7 @@ use crate::random::{Draft, for_seeds, written};
 pub const EQUIVALENCES: [Equivalence; 3] = [Equivalence::Strong, Equivalence::Branching, Equivalence::Weak];
 
 pub fn minimal(automaton: &Automaton, equivalence: Equivalence) -> Automaton {
-    minimize(automaton, equivalence, &Budget::default()).unwrap()
+    minimize(automaton, equivalence, 2, &Budget::default()).unwrap()
 }
 
 #[test]

@@ -6,7 +6,7 @@ use crate::minimize::{EQUIVALENCES, minimal};
 use crate::random::Draft;
 use crate::refinement::{NOTIONS, holds};
 
-const SIZE: u32 = 1_000;
+const SIZE: u32 = 30_000;
 
 pub fn ring(labels: &[&str], states: u32, label: impl Fn(u32) -> usize) -> Draft {
     let mut draft = Draft::new(labels, states);

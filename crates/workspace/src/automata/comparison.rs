@@ -99,7 +99,7 @@ impl Comparison {
         }
     }
 
-    fn path<'a>(&'a self, path: &'a Path) -> impl Serialize {
+    fn path<'a>(&'a self, path: &'a Path, is_shortest: bool) -> impl Serialize {
         #[derive(Serialize)]
         struct Json<P, S, U> {
             #[serde(skip_serializing_if = "Option::is_none")]
@@ -112,6 +112,8 @@ impl Comparison {
             unmatched: U,
             #[serde(skip_serializing_if = "Option::is_none")]
             joins_path: Option<usize>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            shortest: Option<bool>,
         }
         #[derive(Serialize)]
         struct Action {
@@ -132,6 +134,7 @@ impl Comparison {
             steps: List(move || sources().zip(&path.steps).map(move |(from, step)| self.step(from, step))),
             last: self.pair(path.last()),
             unmatched: List(move || unmatched(path).iter().map(action)),
+            shortest: (!is_shortest).then_some(false),
             joins_path: if let End::Joins(joined) = path.end { Some(joined) } else { None },
         }
     }
@@ -160,9 +163,9 @@ impl Serialize for Comparison {
         match &self.outcome {
             Outcome::Holds(relation) => fields.serialize_entry("relation", &self.relation(relation))?,
             Outcome::Fails(Counterexample { paths, is_shortest, is_complete }) => {
-                fields.serialize_entry("trace", &self.path(&paths[0]))?;
-                fields.serialize_entry("shortest", is_shortest)?;
-                fields.serialize_entry("branches", &List(|| paths[1..].iter().map(|path| self.path(path))))?;
+                fields.serialize_entry("trace", &self.path(&paths[0], *is_shortest))?;
+
+                fields.serialize_entry("branches", &List(|| paths[1..].iter().map(|path| self.path(path, true))))?;
                 fields.serialize_entry("all_branches", is_complete)?;
             }
         }

@@ -78,7 +78,8 @@ pub fn operate(operation: &Operation, hiding: &Hiding, search: &Search) -> Repor
             let output = Output::new(&destination.path, report)?;
             let given = load(std::slice::from_ref(input), search, report)?.remove(0);
             let given = relabel(given, hiding, destination, report)?;
-            let minimal = automata::minimize(&given, *equivalence, budget).map_err(Error::Stopped);
+            let minimal =
+                automata::minimize(&given, *equivalence, search.start().threads, budget).map_err(Error::Stopped);
             output.automaton(settle(minimal, "the minimal automaton", report)?, search, report)
         }
         Operation::Convert(input, destination) => {

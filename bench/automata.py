@@ -1,0 +1,187 @@
+#!/usr/bin/env python3
+"""Times minimisation and refinement in a release build, reading included. Run it from the project's root.
+
+    automata.py quotient MODEL.aut [PEER]   strong and branching quotients, beside a peer's command such as
+                                            'ltsconvert -e {equivalence} {input} {output}'
+    automata.py refine STATES [SHAPE...]    each notion, holding and failing, on generated automata
+    automata.py mutant MODEL.aut            a model against a renumbered copy, intact and with one late change
+
+ARCHCHECK names another binary, RUNS the runs of which the median counts, TIMEOUT the limit of each, and KEEP a folder
+in which to keep the generated files for next time.
+"""
+
+import json
+import os
+import random
+import re
+import shlex
+import sys
+import tempfile
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from race import BINARY, Run, median
+
+RUNS = int(os.environ.get("RUNS", "3"))
+NOTIONS = ("strong", "weak", "may-weak", "simulation")
+TIMEOUT = os.environ.get("TIMEOUT", "20s")
+
+# Source, label, whether it is required, target. State 0 is initial, and the last transition is far from it.
+Transition = tuple[int, str, bool, int]
+Shape = Callable[[int, random.Random], list[Transition]]
+
+
+def ring(states: int, _: random.Random) -> list[Transition]:
+    """One long cycle, whose states part one at a time."""
+    return [(s, "a!" if s else "b?", s % 3 > 0, (s + 1) % states) for s in range(states)]
+
+
+def tangle(states: int, rng: random.Random) -> list[Transition]:
+    """Three random edges a state, over five actions and a silent one."""
+    labels = ("a!", "b!", "c!", "d?", "e?", "tau")
+    extra = [(s, rng.choice(labels), rng.random() < 0.6, rng.randrange(states)) for s in range(states) for _ in "12"]
+    return extra + [(s, rng.choice(labels), True, (s + 1) % states) for s in range(states)]
+
+
+def workers(states: int, _: random.Random) -> list[Transition]:
+    """Interleaved cycles of ten steps, of which three are silent, with an optional way back."""
+    found = []
+    for state in range(states):
+        weight = 1
+        while weight < states:
+            step = state // weight % 10
+            label = "tau" if step % 3 == 1 else f"w{weight}_{step % 4}!"
+            target = state + weight if step < 9 and state + weight < states else state - step * weight
+            found.append((state, label, True, target))
+            if step == 5:
+                found.append((state, f"undo{weight}?", False, state - 3 * weight))
+            weight *= 10
+    return found
+
+
+def slide(states: int, _: random.Random) -> list[Transition]:
+    """A chain of silent steps, each of which gives up an action."""
+    return [step for s in range(states - 1) for step in ((s, "tau", True, s + 1), (s, f"a{s}!", True, s))]
+
+
+def whirl(states: int, rng: random.Random) -> list[Transition]:
+    """One cycle of silent steps, with a visible jump from every tenth state."""
+    jumps = [(s, f"a{s % 70}!", s % 20 == 0, rng.randrange(states)) for s in range(0, states, 10)]
+    return jumps + [(s, "tau", True, (s + 1) % states) for s in range(states)]
+
+
+def fan(states: int, _: random.Random) -> list[Transition]:
+    """One state that chooses among all the others, which count down."""
+    return [(0, "a?", True, s) for s in range(1, states)] + [(s, "b!", s % 5 > 0, s - 1) for s in range(1, states)]
+
+
+SHAPES: dict[str, Shape] = {shape.__name__: shape for shape in (ring, tangle, workers, slide, whirl, fan)}
+
+
+def write_arch(path: Path, transitions: Iterable[Transition], labels: Iterable[str]) -> None:
+    with path.open("w") as out:
+        out.write(f"automaton {path.stem.split('-')[-1]} {{\n  initial s0\n")
+        out.writelines(f"  {'in' if it[-1] == '?' else 'out'} {it[:-1]}\n" for it in labels if it != "tau")
+        out.writelines(f"  s{s} -> s{t} : {'' if must else 'may '}{label}\n" for s, label, must, t in transitions)
+        out.write("}\n")
+
+
+def generate(shape: str, states: int, folder: Path) -> list[Path]:
+    """A specification; a refinement that settles its options; and that with one action too many."""
+    paths = [folder / f"{shape}-{states}-{name}.arch" for name in ("Spec", "Good", "Bad")]
+    if not paths[-1].exists():
+        rng = random.Random(1)
+        spec = SHAPES[shape](states, rng)
+        labels = sorted({transition[1] for transition in spec} | {"wrong!"})
+        # In a ring or a fan a missing transition would cut off the rest.
+        kept = 1 if shape in ("ring", "fan") else 0.7
+        good = [(s, label, must or rng.random() < 0.5, t) for s, label, must, t in spec if must or rng.random() < kept]
+        good.sort(key=lambda transition: (transition[0], rng.random()))
+        late = spec[-1][0]
+        for path, transitions in zip(paths, (spec, good, [*good, (late, "wrong!", True, 0)]), strict=True):
+            write_arch(path, transitions, labels)
+    return paths
+
+
+def cell(run: Run, expected: int | None) -> str:
+    if run.code not in (0, 1):
+        return "unknown"
+    if expected not in (None, run.code):
+        sys.exit(f"a refinement exited {run.code}, not {expected}")
+    return f"{run.seconds:.3f} s" if run.seconds < 1 else f"{run.seconds:.1f} s"
+
+
+def refinement_row(name: str, concrete: Path, abstract: Path, expected: int) -> None:
+    command = [BINARY, "refines", concrete, abstract, "--timeout", TIMEOUT, "--notion"]
+    cells = [cell(median([*command, notion], RUNS), expected) for notion in NOTIONS]
+    print(f"| {name} | {('holds', 'fails')[expected]} | {' | '.join(cells)} |", flush=True)
+
+
+def refinement_heading() -> None:
+    print(f"| Model | Verdict | {' | '.join(NOTIONS)} |\n|---|---|{'--:|' * len(NOTIONS)}")
+
+
+def refine(states: int, shapes: Sequence[str], folder: Path) -> None:
+    refinement_heading()
+    for shape in shapes or SHAPES:
+        spec, good, bad = generate(shape, states, folder)
+        refinement_row(shape, good, spec, 0)
+        refinement_row(shape, bad, spec, 1)
+
+
+def mutant(model: Path, folder: Path) -> None:
+    copy, changed = folder / f"{model.stem}-copy.aut", folder / f"{model.stem}-changed.aut"
+    if not changed.exists():
+        header, *lines = model.read_text().splitlines()
+        initial, _, states = map(int, re.findall(r"\d+", header))
+        numbers = list(range(states))
+        # Shuffling within windows keeps neighbours near each other, as the numbering of any generator does.
+        for start in range(0, states, 1000):
+            numbers[start : start + 1000] = random.Random(start).sample(
+                numbers[start : start + 1000], min(1000, states - start)
+            )
+        parts = (line.strip()[1:-1].split(",") for line in lines if line.strip())
+        moved = [f"({numbers[int(it[0])]},{','.join(it[1:-1])},{numbers[int(it[-1])]})\n" for it in parts]
+        extra = f"{moved[-1].split(',')[0]},wrong,{numbers[initial]})\n"
+        for path, body in ((copy, moved), (changed, [*moved, extra])):
+            path.write_text(f"des ({numbers[initial]},{len(body)},{states})\n{''.join(body)}")
+    refinement_heading()
+    refinement_row(model.stem, copy, model, 0)
+    refinement_row(model.stem, changed, model, 1)
+
+
+def quotient(model: Path, peer: str | None, folder: Path) -> None:
+    print("| Equivalence | States left | archcheck | Peer |\n|---|--:|--:|--:|")
+    output = folder / "quotient.aut"
+    for equivalence in ("strong", "branching"):
+        ours = median([BINARY, "minimize", model, "--equivalence", equivalence, "-o", output, "--json"], RUNS)
+        if ours.code:
+            sys.exit(f"archcheck exited {ours.code}")
+        states, beside = json.loads(ours.output)["states"], ""
+        if peer:
+            output.unlink()
+            words = [word.format(equivalence=equivalence, input=model, output=output) for word in shlex.split(peer)]
+            theirs = median(words, RUNS)
+            with output.open() as written:
+                if theirs.code or int(re.findall(r"\d+", written.readline())[2]) != states:
+                    sys.exit(f"the peer does not find {states} states")
+            beside = f"{theirs.seconds:.2f} s, {theirs.megabytes:.0f} MB ({theirs.seconds / ours.seconds:.1f}x)"
+        print(f"| {equivalence} | {states:,} | {ours.seconds:.2f} s, {ours.megabytes:.0f} MB | {beside} |", flush=True)
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(os.environ.get("KEEP", scratch))
+        match sys.argv[1:]:
+            case ["quotient", model, *peer] if len(peer) < 2:
+                quotient(Path(model), peer[0] if peer else None, folder)
+            case ["refine", states, *shapes] if states.isdigit() and set(shapes) <= set(SHAPES):
+                refine(int(states), shapes, folder)
+            case ["mutant", model]:
+                mutant(Path(model), folder)
+            case _:
+                sys.exit(f"{__doc__}\nThe shapes are {', '.join(SHAPES)}.")
+
+
+if __name__ == "__main__":
+    main()
