@@ -138,7 +138,7 @@ Examples:
 
 #[derive(Args)]
 pub struct Model {
-    /// AADL files or folders, or FILE#Name to pick the root
+    /// Files (.aadl, .arch, .coin, .dve, .aut) or folders, or FILE#Name to pick the root
     #[arg(required = true, value_name = "MODEL")]
     paths: Vec<PathBuf>,
     /// The implementation to instantiate [default: the only one that is part of no other]

@@ -11,7 +11,9 @@ fn desk(name: &str) -> String {
 #[test]
 fn each_desk_refines_the_interface_as_the_guide_says() {
     let here = Desk::new();
-    for (name, codes) in [("Plain", [0; 4]), ("Careful", [1, 0, 1, 1]), ("Pushy", [1, 1, 1, 0]), ("Overbooking", [1; 4])] {
+    for (name, codes) in
+        [("Plain", [0; 4]), ("Careful", [1, 0, 1, 1]), ("Pushy", [1, 1, 1, 0]), ("Overbooking", [1; 4])]
+    {
         let code = |notion| here.run(&format!("refines {} {} --notion {notion}", desk(name), desk("Desk"))).code;
         assert_eq!(["strong", "weak", "may-weak", "simulation"].map(code), codes, "{name}");
     }
@@ -72,6 +74,14 @@ fn what_is_built_reads_back() {
     assert_eq!(here.run(&format!("refines both.arch {} --notion strong", desk("Trip"))).code, 0);
     assert_eq!(here.json("minimize copy.aut --equivalence weak -o small.aut", 0)["states"], 1);
     assert_eq!(here.json("minimize both.arch --equivalence weak --reveal --hide hold -o small.aut", 0)["states"], 6);
+}
+
+#[test]
+fn no_input_is_overwritten() {
+    let here = Desk::new();
+    let before = here.read("examples/booking.arch");
+    assert_eq!(here.run(&format!("minimize {} -o examples/../examples/booking.arch", desk("Desk"))).code, 2);
+    assert_eq!(here.read("examples/booking.arch"), before);
 }
 
 #[test]

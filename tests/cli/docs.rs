@@ -48,9 +48,24 @@ fn console_blocks_show_what_their_commands_print() {
 #[test]
 fn each_help_has_an_example_that_works() {
     let desk = Desk::new();
-    for command in
-        ["", "check", "explore", "delay", "contracts", "valid", "sat", "translate", "simulate", "lint", "show"]
-    {
+    for command in [
+        "",
+        "check",
+        "explore",
+        "delay",
+        "contracts",
+        "valid",
+        "sat",
+        "translate",
+        "simulate",
+        "lint",
+        "show",
+        "refines",
+        "compatible",
+        "compose",
+        "minimize",
+        "convert",
+    ] {
         let help = desk.run(&format!("{command} --help")).out;
         let examples: Vec<_> = help.lines().filter_map(|line| line.strip_prefix("  archcheck ")).collect();
         assert!(!examples.is_empty(), "{command}");

@@ -2,6 +2,7 @@
 
 mod aadl_automata;
 mod arch;
+mod automata;
 mod contract_cache;
 mod contracts;
 #[cfg(unix)]

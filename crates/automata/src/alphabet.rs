@@ -103,10 +103,12 @@ impl<'a> Alphabet<'a> {
                     (Kind::Output, _) => "outputs",
                     (Kind::Internal, _) => "internal",
                 };
-                format!("{kind} in `{}`", self.operands[operand].name)
+                (kind, operand)
             });
             let verb = if names.len() == 1 { "is" } else { "are" };
-            let message = format!("{} {verb} {first} and {second}", listed(&names));
+            let place = |(kind, operand): (&str, usize)| format!("{kind} in `{}`", self.operands[operand].name);
+            let first = if first.1 == second.1 { format!("both {}", first.0) } else { place(first) };
+            let message = format!("{} {verb} {first} and {}", listed(&names), place(second));
             Diagnostic::error(message).at(self.operands[faults[0].0[1].0].span)
         };
         faults.chunk_by(|a, b| a.0 == b.0).map(error).collect()

@@ -107,6 +107,10 @@ impl Sources {
         Ok(self.add(name, text))
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.files.iter().map(|file| &*file.name)
+    }
+
     pub fn file(&self, file: FileId) -> &SourceFile {
         &self.files[file.index()]
     }

@@ -183,7 +183,7 @@ impl Job<'_, '_> {
         }
         builder.mark_initial(StateId(0));
         let deterministic = builder.finish();
-        Ok(renamed(&minimize(&deterministic, Equivalence::Strong, self.budget)?, &deterministic))
+        Ok(renamed(&minimize(&deterministic, Equivalence::Strong, 1, self.budget)?, &deterministic))
     }
 }
 

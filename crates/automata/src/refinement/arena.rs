@@ -121,6 +121,12 @@ impl<'a> Arena<'a> {
         edges.binary_search_by_key(&target, |edge| edge.to()).is_ok_and(|found| self.counts(side, edges[found]))
     }
 
+    /// The cycle of silent may steps that an abstract state is on, if the notion lets it go round.
+    pub fn cycle(&self, state: u32) -> Option<u32> {
+        let closure = self.closure(Side::Left)?;
+        Some(closure.component[state as usize]).filter(|&component| closure.members[component].len() > 1)
+    }
+
     /// Whether a state has a silent step that counts in an answer to `side`.
     #[inline]
     pub fn can_drift(&self, side: Side, state: u32) -> bool {

@@ -1,5 +1,7 @@
 //! Checks a relation against the definitions, with no help from the game or the partition that found it.
 
+use std::cell::LazyCell;
+
 use base::Stop;
 
 use crate::closure::is_step;
@@ -24,6 +26,15 @@ pub(super) fn is_refinement(
         partners.items[row].sort_unstable();
     }
     let is_related = |[left, right]: [u32; 2]| partners[left].binary_search(&right).is_ok();
+    // For a state with many answers, it is quicker to look for the goal's partners among them.
+    let reversed = LazyCell::new(|| Rows::group(graph.len(), pairs.iter().map(|&[left, right]| (right, left))));
+    let has_partner = |side: Side, goal: u32, answers: &[Edge], modality| {
+        let partners = if side == Side::Left { &partners[goal] } else { &reversed[goal] };
+        let is_answer = |partner| {
+            answers.binary_search_by_key(partner, |it| it.to()).is_ok_and(|at| is_step(answers[at], modality))
+        };
+        partners.len() < answers.len() && partners.iter().any(is_answer)
+    };
     let mut walk = Walk::new(graph, meter);
     for left in graph.indices() {
         // A step answers itself, so a state that is paired with itself only needs its successors to be.
@@ -35,7 +46,9 @@ pub(super) fn is_refinement(
                 let defender = pair[side.other().index()];
                 for edge in graph[pair[side.index()]].iter().filter(|&&edge| is_step(edge, rule.modality)) {
                     let accepts = |state| is_related(side.pair(edge.to(), state));
-                    if !walk.can_answer(defender, edge.label(), rule, edge.to(), accepts)? {
+                    let is_plain = graph[defender].len() > 16
+                        && has_partner(side, edge.to(), graph.labelled(defender, edge.label()), rule.modality);
+                    if !is_plain && !walk.can_answer(defender, edge.label(), rule, edge.to(), accepts)? {
                         return Ok(false);
                     }
                 }

@@ -8,6 +8,7 @@ use std::collections::VecDeque;
 
 use base::Stop;
 use fixedbitset::FixedBitSet;
+use rustc_hash::FxHashMap;
 
 use super::arena::{Arena, Challenge, Pair};
 use super::judge::{Judge, Loss};
@@ -59,6 +60,8 @@ pub(super) struct Game<'a> {
     /// The starts that have a partner so far, and how many partners the next one has been refused.
     roots: Vec<Pair>,
     refuted: usize,
+    /// By concrete state and abstract cycle, a pair that a concrete challenge has won.
+    lost_on_cycles: FxHashMap<[u32; 2], u32>,
     losses: u32,
     work_limit: usize,
     is_spent: bool,
@@ -66,7 +69,7 @@ pub(super) struct Game<'a> {
 
 impl<'a> Game<'a> {
     pub fn new(arena: &'a Arena<'a>, temper: Temper, meter: &'a Meter<'a>) -> Self {
-        let (queue, orphans, answers, roots, refuted, losses) = Default::default();
+        let (queue, orphans, answers, roots, refuted, lost_on_cycles, losses) = Default::default();
         let nodes = Nodes::new(arena.graph.len());
         Self {
             temper,
@@ -78,6 +81,7 @@ impl<'a> Game<'a> {
             answers,
             roots,
             refuted,
+            lost_on_cycles,
             losses,
             work_limit: 0,
             is_spent: false,
@@ -138,11 +142,24 @@ impl<'a> Game<'a> {
                 wins => return Prospect::Lost(wins),
             }
         }
-        match self.nodes.find(position).map(|node| self.nodes.all[node as usize].status) {
+        match self.node(position).map(|node| self.nodes.all[node as usize].status) {
             None | Some(Status::Dormant) => Prospect::New,
             Some(Status::Lost(side)) => Prospect::Lost(side.pair(true, false)),
             Some(Status::Queued | Status::Standing) => Prospect::Open,
         }
+    }
+
+    /// The node of a position, or a lost one that speaks for it: the states on a silent cycle all have the same answers.
+    #[inline]
+    fn node(&self, position: Position) -> Option<u32> {
+        let own = self.nodes.find(position);
+        let Position::Pair(pair) = position else { return own };
+        if self.lost_on_cycles.is_empty()
+            || own.is_some_and(|node| self.nodes.all[node as usize].status != Status::Dormant)
+        {
+            return own;
+        }
+        self.arena.cycle(pair[1]).and_then(|cycle| self.lost_on_cycles.get(&[pair[0], cycle]).copied()).or(own)
     }
 
     fn is_lost(&self, position: Position) -> bool {
@@ -163,17 +180,6 @@ impl<'a> Game<'a> {
             None => Some(side.pair(goal, defender)),
         };
         self.meter.spend(1)?;
-        // The states on a silent cycle all have the same answers.
-        if let Some(cycle_of) = closure.filter(|_| label == SILENT).map(|closure| &closure.component) {
-            let on_cycle = direct
-                .iter()
-                .take(FEW_ANSWERS)
-                .map(|it| it.to())
-                .filter(|&it| cycle_of[it as usize] == cycle_of[defender as usize]);
-            if { on_cycle }.any(|state| self.is_hopeless(side, goal, state)) {
-                return Ok(None);
-            }
-        }
         let stay = Position::Pair(side.pair(goal, defender));
         if label == SILENT && self.temper == Temper::Waiting && !self.is_lost(stay) {
             return Ok(Some((stay, cursor)));
@@ -337,6 +343,11 @@ impl<'a> Game<'a> {
 
     fn lose(&mut self, node: u32, side: Side, challenge: u32) {
         self.losses += 1;
+        if let (Side::Left, Position::Pair(pair)) = (side, self.nodes.all[node as usize].position())
+            && let Some(cycle) = self.arena.cycle(pair[1])
+        {
+            self.lost_on_cycles.entry([pair[0], cycle]).or_insert(node);
+        }
         let node = &mut self.nodes.all[node as usize];
         (node.status, node.time) = (Status::Lost(side), self.losses);
         self.orphans.push(std::mem::replace(&mut node.first_watch, challenge));
@@ -376,10 +387,7 @@ impl<'a> Game<'a> {
 impl Judge for Game<'_> {
     fn known_loss(&self, pair: Pair) -> Option<Loss> {
         let Prospect::Lost(wins) = self.prospect(Position::Pair(pair)) else { return None };
-        Some(Loss {
-            time: self.nodes.find(Position::Pair(pair)).map_or(0, |node| self.nodes.all[node as usize].time),
-            wins,
-        })
+        Some(Loss { time: self.node(Position::Pair(pair)).map_or(0, |node| self.nodes.all[node as usize].time), wins })
     }
 
     fn loss(&mut self, pair: Pair) -> Result<Option<Loss>, Stop> {
@@ -391,7 +399,7 @@ impl Judge for Game<'_> {
     }
 
     fn reason(&self, pair: Pair) -> Option<Challenge> {
-        let node = &self.nodes.all[self.nodes.find(Position::Pair(pair))? as usize];
+        let node = &self.nodes.all[self.node(Position::Pair(pair))? as usize];
         node.is_lost().then(|| self.arena.challenge(pair, node.first_watch))
     }
 

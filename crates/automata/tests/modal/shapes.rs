@@ -46,6 +46,35 @@ fn a_silent_chain_with_an_action_of_its_own_at_each_link() {
 }
 
 #[test]
+fn a_hub_with_one_right_answer_among_many() {
+    let hub = |modality, number: fn(u32) -> u32| {
+        let mut draft = Draft::new(&["a?", "b!"], SIZE);
+        draft.transitions.extend((1..SIZE).map(|state| (0, 0, Modality::Must, state)));
+        draft.transitions.extend((1..SIZE).map(|state| (number(state), 1, modality, number(state - 1))));
+        draft.build()
+    };
+    assert!(holds(&hub(Modality::Must, |state| state * 7 % SIZE), &hub(Modality::May, |state| state), Notion::Strong));
+}
+
+#[test]
+fn signing_on_two_threads_finds_the_same_classes() {
+    // Five counters, of which only the sum can be seen, and whose first steps are silent.
+    let mut draft = Draft::new(&["t", "up!"], 7u32.pow(5));
+    for (state, weight) in (0..draft.states).flat_map(|state| (0..5).map(move |digit| (state, 7u32.pow(digit)))) {
+        let step = (state, usize::from(state / weight % 7 > 0), Modality::Must, state + weight);
+        draft.transitions.extend((state / weight % 7 < 6).then_some(step));
+    }
+    let automaton = draft.build();
+    for equivalence in EQUIVALENCES {
+        assert_eq!(
+            minimal(&automaton, equivalence),
+            automata::minimize(&automaton, equivalence, 1, &base::Budget::default()).unwrap()
+        );
+    }
+    assert_eq!(minimal(&automaton, EQUIVALENCES[1]).state_count(), 26);
+}
+
+#[test]
 fn silent_cycles_of_different_lengths() {
     let cycle = |states, modality| {
         let mut draft = ring(&["t", "a!", "b!"], states, |_| 0);

@@ -13,12 +13,14 @@ use crate::drawing::colour;
 
 const MARGIN: f64 = 34.0;
 const LINE: f64 = 15.0;
-const STATE_HEIGHT: f64 = 30.0;
+
 const HEAD: f64 = 8.0;
 /// The width of a character. The font is monospaced, so that text can be measured without it.
 const COLUMN: f64 = 7.3;
 /// Longer text is cut short, and shown whole on hovering.
 const MOST_CHARACTERS: usize = 48;
+const NAME_WIDTH: usize = 32;
+const MOST_LINES: usize = 16;
 const INK: &str = "#24292f";
 
 /// The picture, and a warning if it shows only a part.
@@ -58,6 +60,19 @@ fn shortened(text: &str) -> String {
     }
 }
 
+/// A state of a model with parts has a long name, in which every part counts. It is broken after its dots.
+fn wrapped(name: &str) -> Vec<String> {
+    let mut lines = vec![String::new()];
+    for piece in name.split_inclusive('.') {
+        let is_last = lines.len() == MOST_LINES;
+        match lines.last_mut() {
+            Some(line) if is_last || line.is_empty() || line.len() + piece.len() <= NAME_WIDTH => *line += piece,
+            _ => lines.push(piece.into()),
+        }
+    }
+    lines
+}
+
 fn width(text: &str) -> f64 {
     shortened(text).width() as f64 * COLUMN
 }
@@ -92,8 +107,11 @@ impl<'a> Picture<'a> {
         let (scene, mut layout) = (Scene::new(automaton), Layout::default());
         for (number, node) in scene.nodes.iter().enumerate() {
             let ends = scene.arrows.iter().flat_map(|arrow| arrow.ends).filter(|&end| end == number).count();
-            let half = (width(&automaton.state_name(node.state)) / 2.0 + 13.0).max(20.0).max(4.0 * ends as f64 + 8.0);
-            layout.add(2 * node.depth, [half; 2], STATE_HEIGHT);
+            let lines = wrapped(&automaton.state_name(node.state));
+            let half = (lines.iter().map(|line| width(line)).fold(0.0, f64::max) / 2.0 + 13.0)
+                .max(20.0)
+                .max(4.0 * ends as f64 + 8.0);
+            layout.add(2 * node.depth, [half; 2], LINE * (lines.len() + 1) as f64);
         }
         let route = |arrow: &Arrow| {
             let [from, to] = arrow.ends.map(|end| layout.items[end].row);
@@ -183,14 +201,14 @@ impl<'a> Picture<'a> {
 
     fn state(&self, number: usize) -> String {
         let (node, item) = (&self.scene.nodes[number], &self.layout.items[number]);
-        let top = self.layout.bands[item.row][0];
+        let [top, bottom] = self.layout.bands[item.row];
         let ink = if node.is_cut { colour(Kind::Internal) } else { INK };
         let frame = |inset: f64| {
             let (x, y, width, height) =
-                (item.x - item.left + inset, top + inset, 2.0 * (item.left - inset), STATE_HEIGHT - 2.0 * inset);
+                (item.x - item.left + inset, top + inset, 2.0 * (item.left - inset), bottom - top - 2.0 * inset);
             let look = if node.is_cut { "fill=\"white\" stroke-dasharray=\"1 3\"" } else { "fill=\"#f6f8fa\"" };
             format!(
-                "<rect x=\"{x:.1}\" y=\"{y:.1}\" width=\"{width:.1}\" height=\"{height}\" rx=\"{}\" stroke=\"{ink}\" {look}/>\n",
+                "<rect x=\"{x:.1}\" y=\"{y:.1}\" width=\"{width:.1}\" height=\"{height:.1}\" rx=\"{}\" stroke=\"{ink}\" {look}/>\n",
                 9.0 - inset
             )
         };
@@ -201,7 +219,10 @@ impl<'a> Picture<'a> {
             drawn += &format!("<circle cx=\"{x:.1}\" cy=\"{y:.1}\" r=\"3.5\" fill=\"{INK}\"/>\n");
             drawn += &format!("<path d=\"M{x:.1} {y:.1}v14\" stroke=\"{INK}\"/>\n{}", head([x, top], 1.0, INK));
         }
-        drawn + &text([item.x, top + STATE_HEIGHT / 2.0], "middle", ink, &self.automaton.state_name(node.state))
+        let first = (top + bottom - item.height) / 2.0 + LINE;
+        let lines = wrapped(&self.automaton.state_name(node.state)).into_iter().enumerate();
+        drawn.extend(lines.map(|(number, line)| text([item.x, first + LINE * number as f64], "middle", ink, &line)));
+        drawn
     }
 
     fn draw(&self, note: Option<String>) -> String {

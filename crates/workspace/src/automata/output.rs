@@ -60,6 +60,12 @@ impl<'a> Output<'a> {
     }
 
     fn write(&self, report: &mut Report, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Done {
+        // An input may hold more than the one model, such as other declarations and comments.
+        let target = self.path.canonicalize().ok();
+        if target.is_some() && report.sources.names().any(|name| Path::new(name).canonicalize().ok() == target) {
+            let error = self.unwritable(io::Error::other("it is one of the files that were read"));
+            return Err(report.refuse(error.help("write to another file")));
+        }
         report.stop_at_errors()?;
         write_whole(self.path, fill).map_err(|error| report.refuse(self.unwritable(error)))
     }
@@ -95,6 +101,7 @@ impl<'a> Output<'a> {
                 self.program(&network, writer, report)?;
             }
             (Format::Arch, Opened::Other(model)) => {
+                model.import(search, report)?;
                 let Some(Composed { hierarchy, properties }) = model.hierarchy(&search.budget, report)? else {
                     return Ok(false);
                 };
