@@ -79,10 +79,13 @@ SHAPES: dict[str, Shape] = {shape.__name__: shape for shape in (ring, tangle, wo
 
 
 def write_arch(path: Path, transitions: Iterable[Transition], labels: Iterable[str]) -> None:
+    name = path.stem.split("-")[-1]
+    # States of the same name would tell archcheck which answers to try first.
+    p = "s" if name == "Spec" else "c"
     with path.open("w") as out:
-        out.write(f"automaton {path.stem.split('-')[-1]} {{\n  initial s0\n")
+        out.write(f"automaton {name} {{\n  initial {p}0\n")
         out.writelines(f"  {'in' if it[-1] == '?' else 'out'} {it[:-1]}\n" for it in labels if it != "tau")
-        out.writelines(f"  s{s} -> s{t} : {'' if must else 'may '}{label}\n" for s, label, must, t in transitions)
+        out.writelines(f"  {p}{s} -> {p}{t} : {'' if must else 'may '}{label}\n" for s, label, must, t in transitions)
         out.write("}\n")
 
 

@@ -43,6 +43,8 @@ pub enum Method {
     #[default]
     Auto,
     ReduceFirst,
+    /// Reduces first, and changes between the ways of playing after every few steps, as only long games otherwise do.
+    ShortTurns,
 }
 
 impl Notion {
@@ -65,6 +67,7 @@ impl Notion {
 struct Question<'a> {
     alphabet: Alphabet<'a>,
     notion: Notion,
+    method: Method,
     graph: Graph,
     /// Where each side's states start.
     offsets: [u32; 2],
@@ -87,7 +90,7 @@ pub fn refines(
         alphabet.silence();
     }
     let offsets = [0, operands[0].state_count() as u32];
-    let mut question = Question { alphabet, notion, graph: Graph::default(), offsets, meter };
+    let mut question = Question { alphabet, notion, method, graph: Graph::default(), offsets, meter };
     question.graph = question.union();
     if method == Method::Auto
         && let Some(outcome) = question.play(&question.graph, None)?
@@ -221,7 +224,7 @@ impl Question<'_> {
     fn play(&self, graph: &Graph, classes: Option<&Classes>) -> Result<Option<Outcome>, Error> {
         let arena = self.arena(graph, classes);
         let starts = self.starts(classes);
-        let allowance = 200_000 + 4 * graph.items.len();
+        let allowance = if self.method == Method::ShortTurns { 16 } else { 200_000 + 4 * graph.items.len() };
         let mut games = vec![Game::new(&arena, Temper::Following, &self.meter)];
         let pairs = loop {
             let game = &mut games[0];

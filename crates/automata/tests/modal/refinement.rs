@@ -83,7 +83,7 @@ fn verdicts_and_evidence_agree_with_the_definitions() {
             let won = naive::refinement(operands, notion);
             let expected = naive::covers_starts(operands, &won);
             verdicts[usize::from(expected)] += 1;
-            for method in [Method::Auto, Method::ReduceFirst] {
+            for method in [Method::Auto, Method::ReduceFirst, Method::ShortTurns] {
                 let case = format!("seed {seed}, {notion:?}, {method:?}");
                 match refines(operands, notion, &Hiding::default(), method, &Budget::default()).expect(&case) {
                     Outcome::Holds(relation) => {
