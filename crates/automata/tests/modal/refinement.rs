@@ -69,7 +69,7 @@ fn check_proof(operands: [&Automaton; 2], notion: Notion, won: &Pairs, found: &C
 #[test]
 fn verdicts_and_evidence_agree_with_the_definitions() {
     let mut verdicts = [0; 2];
-    for_seeds(600, |seed, rng| {
+    for_seeds(1000, |seed, rng| {
         let labels = ["a!", "t", "b?", "u"];
         let mut abstracts = Draft::random(rng, &labels, if seed % 8 == 0 { 11 } else { 6 });
         abstracts.initial.extend((seed % 7 == 0).then(|| rng.u32(0..abstracts.states)));

@@ -279,7 +279,9 @@ impl<'a> Game<'a> {
 impl Judge for Game<'_> {
     fn known_loss(&self, pair: Pair) -> Option<Loss> {
         let Prospect::Lost(wins) = self.prospect(Position::Pair(pair)) else { return None };
-        Some(Loss { time: self.node(Position::Pair(pair)).map_or(0, |node| self.nodes.all[node as usize].time), wins })
+        // A plain loss comes before all others, even if a later node speaks for it too.
+        let node = self.node(Position::Pair(pair)).filter(|_| self.arena.plain_wins(pair) == [false; 2]);
+        Some(Loss { time: node.map_or(0, |node| self.nodes.all[node as usize].time), wins })
     }
 
     fn loss(&mut self, pair: Pair) -> Result<Option<Loss>, Stop> {
