@@ -105,7 +105,8 @@ impl<'m> Tree<'m> {
     /// Adds the rhythm of `part` to that of others.
     pub fn join(&self, others: Rhythm, part: ComponentId) -> Rhythm {
         // Events come when they will, so only beats can be known to coincide.
-        let beat = |id| self.paces.get(&id).filter(|pace| pace.protocol == Some(Protocol::Periodic) && !pace.is_modal);
+        let is_steady = |pace: &&Pace| pace.protocol == Some(Protocol::Periodic) && !pace.is_modal && pace.jitter == 0;
+        let beat = |id| self.paces.get(&id).filter(is_steady);
         match (others, self.rhythms[part.index()]) {
             ([None, _], only) | (only, [None, _]) | (only @ [_, Some(_)], _) | (_, only @ [_, Some(_)]) => only,
             ([Some(a), _], [Some(b), _]) => [Some(a), (beat(a).is_none() || beat(a) != beat(b)).then_some(b)],

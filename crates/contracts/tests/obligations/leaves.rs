@@ -138,13 +138,15 @@ fn leaves_count_cycles_together_only_on_one_beat() {
     let beat = "s -[on dispatch]-> s { if (n = 1) o! end if; n := i'count };";
     let leaf =
         thread("T", "properties Dispatch_Protocol => Periodic;", beat, &contract("true", "G (out o <-> Y in i)"));
-    let verdict = |period: u32| {
-        let parts = format!("a : thread T {{ Period => 10 ms; }}; b : thread T {{ Period => {period} ms; }};");
+    let verdict = |period: u32, more: &str| {
+        let parts =
+            format!("a : thread T {{ Period => 10 ms; {more} }}; b : thread T {{ Period => {period} ms; {more} }};");
         let top =
             composite("Top", &parts, "i -> a.i, a.o -> b.i, b.o -> o", &contract("true", "G (out o -> Y Y in i)"));
         check(&(leaf.clone() + &top)).the("P::Top", "give its guarantee").verdict
     };
-    assert_eq!([10, 20].map(verdict), [Holds, Unknown]);
+    assert_eq!([10, 20].map(|period| verdict(period, "")), [Holds, Unknown]);
+    assert_eq!(verdict(10, "Dispatch_Jitter => 2 ms;"), Unknown);
 }
 
 #[test]
