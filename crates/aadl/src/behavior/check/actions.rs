@@ -17,7 +17,7 @@ impl Scope<'_, '_, '_> {
     /// The actions of a block or a list.
     pub fn actions(&mut self, node: Node<'_>) -> Vec<Action> {
         match node.kind() {
-            Kind::Sequence => node.children().flat_map(|action| self.actions(action)).collect(),
+            Kind::Sequence => node.children().flat_map(|action| self.actions(action)).collect::<Box<_>>().into(),
             Kind::Set => vec![Action::Set(node.children().map(|action| self.actions(action)).collect(), node.span())],
             Kind::Block => {
                 let actions = self.body(node);

@@ -34,6 +34,7 @@ impl Scope<'_, '_, '_> {
             }
             self.transition(node, &states, has_all_states);
         }
+        self.checked.program.transitions.shrink_to_fit();
         let program = &self.checked.program;
         let lacks =
             |has: fn(&State) -> bool| is_whole && root.children().next().is_some() && !program.states.iter().any(has);

@@ -182,6 +182,7 @@ impl<'o, 'a> Cutter<'o, 'a> {
                 Known::No => {}
             }
         }
+        effect.shrink_to_fit();
         effect
     }
 

@@ -105,6 +105,7 @@ impl<'w, 'n> Emitter<'w, 'n> {
     pub fn aside<T>(&mut self, emit: impl FnOnce(&mut Self) -> T) -> (Vec<Op>, T) {
         let outer = std::mem::take(&mut self.ops);
         let result = emit(self);
+        self.ops.shrink_to_fit();
         (std::mem::replace(&mut self.ops, outer), result)
     }
 

@@ -107,7 +107,9 @@ impl World<'_> {
                 }
                 (inbox, Outbox { value, dirty })
             });
-        boxes.unzip()
+        let mut both = (Vec::with_capacity(boxes.size_hint().0), Vec::with_capacity(boxes.size_hint().0));
+        both.extend(boxes);
+        both
     }
 
     fn add_register(&self, inbox: &mut Inbox, id: ActorId, port_id: PortId, net: &mut Builder) {
