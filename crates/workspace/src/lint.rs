@@ -10,7 +10,7 @@ use crate::{Execution, Input, Report};
 
 pub(crate) fn lint(input: &Input, syntax_only: bool, report: &mut Report) -> Done {
     if let Some(model) = open_other(input, None, report)? {
-        report.linted = Some(input.paths.len());
+        report.linted = Some(report.sources.names().count());
         return if syntax_only { Ok(()) } else { model.lint(report) };
     }
     let given = Given::read(input, report)?;

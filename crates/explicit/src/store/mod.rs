@@ -230,10 +230,12 @@ mod tests {
                 Crew::new(threads).for_each(keys.len().div_ceil(1000), |batch| {
                     // The batches overlap, so threads race for the same keys.
                     let batch = &keys[batch * 1000..keys.len().min(batch * 1000 + 1500)];
-                    loop {
-                        let inserted = store.read().unwrap().insert(batch, &mut Lookups::default(), threads > 1);
-                        let Err(full) = inserted else { break };
-                        store.write().unwrap().grow(full, usize::MAX, &crew).unwrap();
+                    if store.read().unwrap().insert(batch, &mut Lookups::default(), threads > 1).is_err() {
+                        // Another thread may have made room, and to grow again would pass over a kind of table.
+                        let mut store = store.write().unwrap();
+                        while let Err(full) = store.insert(batch, &mut Lookups::default(), false) {
+                            store.grow(full, usize::MAX, &crew).unwrap();
+                        }
                     }
                 });
                 twin.extend(keys);

@@ -52,7 +52,7 @@ fn wide_states_keep_exact_counts_and_shortest_traces() {
 
 #[test]
 fn late_widening_loses_no_state() {
-    // Four words whose ids outgrow their fields, then values that only the last levels reach.
+    // Four words with many ids, then values that only the last levels reach.
     let mut network = Network::new("late");
     let (a, b) = (counter(&mut network, "a", 299), counter(&mut network, "b", 999));
     for name in ["w1", "w2", "w3"] {
