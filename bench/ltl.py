@@ -1,6 +1,8 @@
 #!/usr/bin/env python3
 """Races `check` on LTL properties that hold against SPIN's `pan -a`. It needs what race.py needs.
 
+On `ring 9 7`, SPIN takes over ten minutes in all.
+
     ltl.py [MODEL...]
 """
 
@@ -15,7 +17,7 @@ from families import model
 from network import Network, aadl, promela
 from race import Run, median, ours, timed
 
-MODELS = ("ring 9 7", "philosophers 8", "cell 4 2", "ring 60 3", "counter 1000000 2", "relay 100 5000")
+MODELS = ("ring 9 7", "philosophers 7", "cell 3 2", "counter 1000000 2", "relay 100 5000")
 # Each needs the whole state space. Under the last of a family, the product has cycles that do not accept.
 PROPERTIES = {
     "ring": ("G (s0.Busy -> F s0.Done)", "G F s0.Done -> G F s3.Done"),
