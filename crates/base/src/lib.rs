@@ -1,6 +1,7 @@
-//! Source text, diagnostics and the budget of a job.
+//! Source text, diagnostics, the budget of a job, and the components of a graph.
 
 mod budget;
+pub mod components;
 mod diagnostic;
 pub mod limits;
 mod source;

@@ -1,4 +1,9 @@
-//! Strongly connected components (Tarjan, 1972), without recursion.
+//! The strongly connected components of a small graph, as lists.
+
+use std::ops::ControlFlow;
+
+use base::Budget;
+use base::components::Digraph;
 
 pub(crate) struct Components {
     /// The nodes of each component, in ascending order. A component comes after those that it leads to.
@@ -7,38 +12,28 @@ pub(crate) struct Components {
     pub of: Vec<usize>,
 }
 
+struct Lists(Vec<Vec<usize>>);
+
+impl Digraph for Lists {
+    fn vertices(&self) -> usize {
+        self.0.len()
+    }
+
+    fn arcs_from<B>(&self, node: u32, from: u64, mut visit: impl FnMut(u64, u32) -> ControlFlow<B>) -> ControlFlow<B> {
+        (from..).zip(&self.0[node as usize][from as usize..]).try_for_each(|(at, &next)| visit(at, next as u32))
+    }
+}
+
 /// The components of the graph whose nodes are `0..count`.
 pub(crate) fn components<I: Iterator<Item = usize>>(count: usize, successors: impl Fn(usize) -> I) -> Components {
-    const NONE: usize = usize::MAX;
-    let mut found = Components { members: Vec::new(), of: vec![NONE; count] };
-    // A node's low link is a position in `open`.
-    let (mut low, mut open, mut path) = (vec![NONE; count], Vec::new(), Vec::new());
-    for root in 0..count {
-        let mut entered = (low[root] == NONE).then_some(root);
-        loop {
-            if let Some(node) = entered.take() {
-                low[node] = open.len();
-                path.push((node, open.len(), successors(node)));
-                open.push(node);
-            }
-            let Some(&mut (node, position, ref mut rest)) = path.last_mut() else { break };
-            match rest.next() {
-                Some(next) if low[next] == NONE => entered = Some(next),
-                Some(next) if found.of[next] == NONE => low[node] = low[node].min(low[next]),
-                Some(_) => {}
-                None => {
-                    path.pop();
-                    if low[node] == position {
-                        let mut members = open.split_off(position);
-                        members.sort_unstable();
-                        members.iter().for_each(|&member| found.of[member] = found.members.len());
-                        found.members.push(members);
-                    } else if let Some(&(parent, ..)) = path.last() {
-                        low[parent] = low[parent].min(low[node]);
-                    }
-                }
-            }
-        }
-    }
+    let graph = Lists((0..count).map(|node| successors(node).collect()).collect());
+    let mut found = Components { members: Vec::new(), of: vec![0; count] };
+    base::components::components(&graph, &Budget::default(), 0..count as u32, |members, _| {
+        let mut members: Vec<_> = members.iter().map(|&member| member as usize).collect();
+        members.sort_unstable();
+        members.iter().for_each(|&member| found.of[member] = found.members.len());
+        found.members.push(members);
+    })
+    .expect("the default budget has no end");
     found
 }

@@ -4,7 +4,6 @@
 //! the unexpanded states lead to (Bruns and Godefroid, 1999). A verdict that these decide is final, so the search can
 //! stop. On a finished graph the two sets are one.
 
-mod components;
 mod evidence;
 mod fixpoint;
 mod formula;
@@ -13,7 +12,6 @@ mod route;
 mod scout;
 mod waits;
 
-pub use components::{BYTES_EACH, Digraph, components};
 pub use evidence::{Decision, Evidence, decide, missing};
 pub use formula::{Formula, Node, NodeId};
 pub use labelling::{Labelling, Set, Side, complement, states_where};

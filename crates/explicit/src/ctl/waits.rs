@@ -6,8 +6,8 @@
 use std::ops::ControlFlow;
 
 use base::Stop;
+use base::components::{BYTES_EACH, Digraph, components};
 
-use super::components::{BYTES_EACH, Digraph, components};
 use super::labelling::{Labelling, Set, complement};
 use crate::space::Graph;
 use crate::store::Id;

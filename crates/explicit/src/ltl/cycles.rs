@@ -3,11 +3,11 @@
 use std::ops::ControlFlow;
 
 use base::Stop;
+use base::components::{BYTES_EACH, Digraph, components};
 
 use super::dues::Dues;
 use super::product::{Product, Vertex};
 use super::sweeps::Bits;
-use crate::ctl::{self, Digraph};
 
 /// What trimming leaves of a product, with its vertices numbered densely.
 struct Core<'p, 'a> {
@@ -59,12 +59,12 @@ impl<'p, 'a> Cycles<'p, 'a> {
             return Ok(None);
         }
         let last = u32::try_from(count + 1).map_err(|_| Stop::States(u32::MAX.into()))? - 1;
-        product.space.require_bytes(alive.words().len() * 12 + count * (12 + ctl::BYTES_EACH))?;
+        product.space.require_bytes(alive.words().len() * 12 + count * (12 + BYTES_EACH))?;
         let ranks = alive.words().scan(0, |before, word| Some(std::mem::replace(before, *before + word.count_ones())));
         let core = Core { product, ranks: ranks.collect(), vertices: alive.members().collect(), alive };
 
         let (mut knots, mut dues, mut is_found) = (vec![0; count], Dues::new(product), false);
-        ctl::components(&core, product.space.shared.setting.budget, 0..last, |members, is_member| {
+        components(&core, product.space.shared.setting.budget, 0..last, |members, is_member| {
             dues.reset();
             let pays_the_rest = |&member: &u32| {
                 let vertex = core.vertices[member as usize];

@@ -3,9 +3,10 @@
 use std::ops::ControlFlow;
 
 use base::Stop;
+use base::components::components;
 use logic::{Automaton, Edge};
 
-use crate::ctl::{Digraph, Labelling, Set, components};
+use crate::ctl::{Labelling, Set};
 use crate::path::Via;
 use crate::space::{Graph, Space};
 use crate::store::Id;
@@ -72,16 +73,6 @@ pub struct Product<'a> {
     moves: Vec<Vec<Move<'a>>>,
     /// For each state of the automaton, the conditions under which it accepts whatever follows.
     verdicts: Vec<Vec<Vec<Literal<'a>>>>,
-}
-
-impl Digraph for Automaton {
-    fn vertices(&self) -> usize {
-        self.states.len()
-    }
-
-    fn arcs_from<B>(&self, state: u32, from: u64, mut visit: impl FnMut(u64, u32) -> ControlFlow<B>) -> ControlFlow<B> {
-        (from..).zip(&self.states[state as usize][from as usize..]).try_for_each(|(at, edge)| visit(at, edge.target))
-    }
 }
 
 impl<'a> Product<'a> {

@@ -1,5 +1,8 @@
 //! Automata on infinite words, with generalised Büchi acceptance on the edges.
 
+use std::ops::ControlFlow;
+
+use base::components::Digraph;
 use fixedbitset::FixedBitSet;
 
 use super::Atom;
@@ -20,6 +23,16 @@ pub struct Edge {
     pub target: u32,
     /// The acceptance sets that it belongs to.
     pub marks: FixedBitSet,
+}
+
+impl Digraph for Automaton {
+    fn vertices(&self) -> usize {
+        self.states.len()
+    }
+
+    fn arcs_from<B>(&self, state: u32, from: u64, mut visit: impl FnMut(u64, u32) -> ControlFlow<B>) -> ControlFlow<B> {
+        (from..).zip(&self.states[state as usize][from as usize..]).try_for_each(|(at, edge)| visit(at, edge.target))
+    }
 }
 
 impl Automaton {

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use base::{Budget, Stop};
+use crate::{Budget, Stop};
 
 /// About the memory that the search takes for each vertex.
 pub const BYTES_EACH: usize = 24;
